@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from optarena.api import load_task, solve
 from optarena.checks import check
+from optarena.constraints import Constraint
 from optarena.entries import CommandEntry, MethodEntry, TaskEntry
 from optarena.errors import Skip, UsageError
 from optarena.function_task import FunctionTask
@@ -20,7 +21,7 @@ from optarena.noise import (
     as_noise,
 )
 from optarena.options import NoOptions, option, required
-from optarena.problem import Constraint, Data, Problem
+from optarena.problem import Data, Problem
 from optarena.results import Results, load_results
 from optarena.runner import run
 from optarena.space import Array, Categorical, Continuous, Integer, Space

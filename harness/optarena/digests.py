@@ -21,7 +21,7 @@ from optarena.specs import MethodSpec
 from optarena.task import Task
 
 #: Raised whenever a change to the harness would change the result of a trial.
-PROTOCOL = 1
+PROTOCOL = 2
 
 _LENGTH = 16
 #: Members that Python adds to a class, which vary between equal definitions.

@@ -6,15 +6,18 @@ from typing import Any, get_args
 
 import numpy as np
 
+from optarena.constraints import Constraint
 from optarena.errors import UsageError
-from optarena.noise import Environment, as_noise
-from optarena.problem import Constraint, Data
+from optarena.noise import Environment, as_noise, run_once, runs
+from optarena.problem import Data
 from optarena.space import Array, Space
 from optarena.task import Direction, Optimum, Task
 
 #: Starting rows, with a budget and without one.
 INITIAL, LOGGED = 10, 4096
 _SEARCH_DESIGNS, _SEARCH_ROUNDS = 48, 40
+#: Offline, a point of the curve is 128 designs, each of which takes `draws` calls to score.
+_AVERAGED_CURVE_POINTS = 8
 
 
 class FunctionTask(Task):
@@ -64,6 +67,8 @@ class FunctionTask(Task):
         self.initial = (INITIAL if budget else LOGGED) if initial is None else initial
         self.measurement_noise = measurement_noise
         self.environment, self.constraints = environment, tuple(constraints)
+        if not budget and (self.noise or environment):
+            self.curve_points = _AVERAGED_CURVE_POINTS
         self._check()
         if optimum is None and (budget or reference is None):
             optimum = self._best_known()
@@ -85,7 +90,7 @@ class FunctionTask(Task):
         return self._call(x, np.tile(np.array(self.environment.nominal, dtype=float), (len(x), 1)))
 
     def observe(self, x: Array, rng: np.random.Generator) -> Array:
-        ran = self._perturbed(x, 1, rng)[:, 0]
+        ran = run_once(x, self.space, self.noise, rng)
         around = () if self.environment is None else (self.environment.sample(len(x), rng),)
         return self._call(ran, *around) + self.measurement_noise * rng.standard_normal(len(x))
 
@@ -99,20 +104,9 @@ class FunctionTask(Task):
         around = []
         if self.environment is not None:
             around.append(self.environment.sample(draws, np.random.default_rng(1)))
-        distinct, copies = np.unique(x, axis=0, return_inverse=True)
-        means = [
-            self._call(self._perturbed(row, draws, np.random.default_rng(0))[0], *around).mean()
-            for row in distinct[:, None]
-        ]
-        return np.array(means, dtype=float)[copies]
-
-    def _perturbed(self, x: Array, m: int, rng: np.random.Generator) -> Array:
-        """The designs that really run, as (n, m, d)."""
-        if self.noise is None:
-            return np.repeat(x[:, None], m, axis=1)
-        ran = x[:, None] + self.noise.sample(x, m, rng) * ~self.space.categorical
-        ran[..., self.space.discrete] = np.rint(ran[..., self.space.discrete])
-        return np.asarray(ran)
+        each = (ran for block in runs(x, self.space, self.noise, draws) for ran in block)
+        shape = (draws, self.space.dim)  # under an environment alone, one run stands for them all
+        return np.array([self._call(np.broadcast_to(ran, shape), *around).mean() for ran in each])
 
     def _call(self, *columns: Array) -> Array:
         columns = tuple(column.copy() for column in columns)  # the function may write to them

@@ -1,7 +1,7 @@
 """Input noise: all that is known of it is how to draw samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optarena.errors import UsageError
-from optarena.space import Array
+from optarena.space import Array, Space
+
+#: `runs` yields about this many numbers at a time, which a processor's cache holds.
+_BLOCK = 2**16
 
 
 class Noise(ABC):
@@ -142,6 +145,35 @@ def as_noise(thing: Any) -> Noise:
     if isinstance(thing, list | tuple) and any(map(_is_distribution, thing)):
         return DistributionNoise(*thing)
     return SamplerNoise(thing) if callable(thing) else MeasuredNoise(thing)
+
+
+def common_draws(noise: Noise, x: Array, m: int, seed: int = 0) -> Array:
+    """Deviations (n, m, d) from the same random numbers for every design, or (1, m, d) if shared.
+
+    A design's draws then depend on that design alone, and not on its company.
+    """
+    rng = np.random.default_rng(seed)
+    start, draws = rng.bit_generator.state, []
+    for row in x[:, None] if noise.depends_on_x else x[:1, None]:
+        rng.bit_generator.state = start
+        draws.append(noise.sample(row, m, rng))
+    return np.concatenate(draws)
+
+
+def runs(x: Array, space: Space, noise: Noise | None, m: int) -> Iterator[Array]:
+    """Each design as it runs under `m` common draws, in blocks (k, m, d); without noise m is 1."""
+    size = max(1, _BLOCK // (space.dim * (1 if noise is None else m)))
+    draws = np.zeros((1, 1, space.dim))
+    for start in range(0, len(x), size):
+        block = x[start : start + size]
+        if noise is not None and (noise.depends_on_x or not start):
+            draws = common_draws(noise, block, m)
+        yield space.perturb(block, draws)
+
+
+def run_once(x: Array, space: Space, noise: Noise | None, rng: np.random.Generator) -> Array:
+    """Each design as it runs under a fresh draw of its own: (n, d) -> (n, d)."""
+    return x if noise is None else space.perturb(x, noise.sample(x, 1, rng))[:, 0]
 
 
 def _is_distribution(thing: Any) -> bool:

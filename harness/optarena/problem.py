@@ -1,11 +1,11 @@
 """What a method is allowed to see."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from optarena.constraints import Constraint
 from optarena.noise import Environment, Noise
 from optarena.space import Array, Space
 
@@ -31,24 +31,6 @@ class Data:
         return Data(self.x[rows], self.y[rows])
 
 
-@dataclass(frozen=True)
-class Constraint:
-    """C(x + δ) ≤ 0, to hold with at least `probability`. `function` maps (n, d) to (n,)."""
-
-    function: Callable[[Array], Array]
-    probability: float = 0.95
-
-    def holds(self, x: Array, noise: Noise | None, draws: int = 8192) -> Array:
-        """Whether each design meets the constraint, judged on the same fixed draws: (n,) bools."""
-        if noise is None:
-            return np.asarray(self.function(x) <= 0)
-        shares = [
-            np.mean(self.function(row + noise.sample(row, draws, np.random.default_rng(0))[0]) <= 0)
-            for row in x[:, None]
-        ]
-        return np.array(shares) >= self.probability
-
-
 @dataclass(frozen=True, eq=False)
 class Problem:
     """One seed's view of a task. Higher y is always better, whatever the task's direction.
@@ -66,3 +48,19 @@ class Problem:
     noise: Noise | None = None
     environment: Environment | None = None
     constraints: tuple[Constraint, ...] = ()
+
+    def broken(self, x: Array) -> Array:
+        """How many constraints each design breaks, by the test that scores it: (n, d) -> (n,)."""
+        counts = np.zeros(len(x), dtype=int)
+        for constraint in self.constraints:
+            counts += ~constraint.holds(x, self.space, self.noise)
+        return counts
+
+    def first_feasible(self, ranked: Array, n: int) -> Array:
+        """The first `n` of the designs that break no constraint, or as many as there are."""
+        kept, start = ranked[:0], 0
+        while len(kept) < n and start < len(ranked):
+            block = ranked[start : 2 * start + n]  # a growing block, as most rows need no test
+            kept = np.concatenate([kept, block[self.broken(block) == 0]])
+            start += len(block)
+        return kept[:n]

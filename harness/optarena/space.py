@@ -119,6 +119,17 @@ class Space:
         rounded = np.where(self.discrete, np.rint(x), x)
         return np.asarray(np.clip(rounded, self.lower, self.upper) + 0.0)  # -0.0 becomes 0.0
 
+    def perturb(self, x: Array, deviations: Array) -> Array:
+        """The designs that run in place of x (n, d), given deviations (n or 1, m, d): (n, m, d).
+
+        Categories stay as they are, integers are rounded, and bounds do not apply.
+        """
+        ran = x[:, None] + deviations
+        if self.discrete.any():
+            ran[..., self.discrete] = np.rint(ran[..., self.discrete])
+            ran[..., self.categorical] = x[:, None, self.categorical]
+        return np.asarray(ran)
+
     def limits(self, x: Array | None = None) -> tuple[Array, Array]:
         """Finite (lower, upper): the bounds, with each open side closed at the range of `x`."""
         lower, upper = self.lower.copy(), self.upper.copy()

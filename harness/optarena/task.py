@@ -5,9 +5,10 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from optarena.constraints import Constraint
 from optarena.noise import Environment, Noise
 from optarena.options import NoOptions
-from optarena.problem import Constraint, Data, Problem
+from optarena.problem import Data, Problem
 from optarena.space import Array, Space
 
 Direction = Literal["maximize", "minimize"]
@@ -76,7 +77,7 @@ class Task:
         """
         feasible = np.ones(len(x), dtype=bool)
         for constraint in self.constraints:
-            feasible &= constraint.holds(x, self.noise)
+            feasible &= constraint.holds(x, self.space, self.noise)
         return feasible
 
     def contents(self) -> Any:

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from optarena import Array, Noise, Problem
+from optarena import Array, Problem
+from optarena.noise import common_draws
 
 #: A GP is given at most this many rows, since its cost is cubic in them.
 MAX_ROWS = 512
@@ -17,19 +18,6 @@ def training_rows(worth: Array) -> Array:
     if len(rows) <= MAX_ROWS:
         return rows
     return np.concatenate([np.argsort(-worth[:-half], kind="stable")[:half], rows[-half:]])
-
-
-def common_draws(noise: Noise, x: Array, m: int, seed: int) -> Array:
-    """Deviations (n, m, d) from the same random numbers for every design, or (1, m, d) if shared.
-
-    A design's draws then depend on that design alone, and a posterior is a function of x.
-    """
-    rng = np.random.default_rng(seed)
-    start, draws = rng.bit_generator.state, []
-    for row in x[:, None] if noise.depends_on_x else x[:1, None]:
-        rng.bit_generator.state = start
-        draws.append(noise.sample(row, m, rng))
-    return np.concatenate(draws)
 
 
 def _codes(count: int) -> Array:

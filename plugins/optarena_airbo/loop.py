@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import erfcx
 
 from optarena import Array, Context, Data, Method, Problem
+from optarena.duplicates import design_keys
 from optarena_airbo import surrogates
 from optarena_airbo.feasibility import first_feasible, violation
 from optarena_airbo.inputs import MAX_ROWS, Inputs, training_rows
@@ -64,7 +65,7 @@ class Airbo(Method):
         super().tell(data)
         if self.problem.noise is None and self.problem.environment is None:
             # A design that runs exactly as chosen teaches less a second time than a new one would.
-            self._settled.update(row.tobytes() for row in data.x)
+            self._settled.update(design_keys(data.x).tolist())
         levels, refit = (
             data.y,
             len(self.data) >= self._fitted_rows * (1 + self.options.refit_growth),

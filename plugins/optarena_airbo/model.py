@@ -11,10 +11,9 @@ from gpytorch.priors import LogNormalPrior
 from torch import Tensor
 
 from optarena import UsageError
-from optarena.noise import as_noise
+from optarena.noise import as_noise, common_draws
 from optarena_airbo import nystrom
 from optarena_airbo.base_kernel import PEAK
-from optarena_airbo.inputs import common_draws
 from optarena_airbo.mmd import as_double, as_lengths, discrepancy
 
 _TOLERANCE = 1e-8

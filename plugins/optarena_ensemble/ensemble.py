@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from optarena import Array, Data, UsageError
+from optarena.duplicates import design_keys
 from optarena.toolkit import Encoding, Scaler, torch_generator
 from optarena_ensemble.networks import MotifCounters, Perceptrons, fit_networks
 from optarena_ensemble.plugin import EnsembleSearchOptions
@@ -18,13 +19,6 @@ _MAX_GP_CELLS = 500_000
 _MAX_NARROW = 1024  # encoded numbers a design
 _MAX_HELD_OUT = 1024  # rows a member
 _CHUNK = 128
-
-
-def design_keys(x: Array) -> Array:
-    """One sortable, hashable item a design, equal exactly where the designs are."""
-    return np.asarray(
-        (x + 0.0).astype(float, order="C", copy=False).view(f"V{8 * x.shape[1]}")[:, 0]
-    )
 
 
 def suitable_kind(encoding: Encoding, x: Array) -> str:

@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from optarena import Array, Data
+from optarena.duplicates import design_keys, distinct_rows
 from optarena.toolkit import Encoding, SurrogateMethod
-from optarena_ensemble.ensemble import FoldEnsemble, design_keys
+from optarena_ensemble.ensemble import FoldEnsemble
 from optarena_ensemble.geometry import Neighbourhood
 from optarena_ensemble.moves import Moves
 from optarena_ensemble.plugin import EnsembleSearchOptions
@@ -78,8 +79,7 @@ class EnsembleSearch(SurrogateMethod):
         bound = each.mean(0) - self.pessimism * each.std(0)
         scores = bound.cpu().double().numpy()
         scores -= _STRAY_COST * self.region.excess(self.encoding.encode(x))
-        for constraint in self.problem.constraints:
-            scores -= _INFEASIBLE_COST * ~constraint.holds(x, self.problem.noise)
+        scores -= _INFEASIBLE_COST * self.problem.broken(x)
         return Data(x, scores)
 
     def _wanted(self, pool: Data) -> Data:
@@ -101,4 +101,4 @@ class EnsembleSearch(SurrogateMethod):
 
 def _distinct(x: Array) -> Array:
     """The first copy of each design, in their order."""
-    return x[np.sort(np.unique(design_keys(x), return_index=True)[1])]
+    return x[distinct_rows(x)]

@@ -7,8 +7,8 @@ from botorch.optim import optimize_acqf
 from botorch.sampling import SobolQMCNormalSampler
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
+from optarena.noise import common_draws
 from optarena_airbo import MMDGP, MMDKernel, mmd2
-from optarena_airbo.inputs import common_draws
 
 
 def growing(x, m, rng):

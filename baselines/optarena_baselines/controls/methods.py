@@ -1,15 +1,21 @@
 """Two methods that learn nothing."""
 
+import math
+
 import numpy as np
 
 from optarena import Array, Data, Method, Problem
+
+#: A larger budget is spent in batches, which gives the same designs sooner.
+_ROUNDS = 256
 
 
 class Random(Method):
     """Uniform draws. With a budget it evaluates them and recommends the best that it saw."""
 
     def ask(self, limit: int) -> Array:
-        return self.space.sample(1, self.rng, self.problem.data.x)
+        size = min(limit, math.ceil(self.problem.budget / _ROUNDS))
+        return self.space.sample(size, self.rng, self.problem.data.x)
 
     def recommend(self) -> Array:
         if self.problem.budget:
@@ -29,8 +35,6 @@ class BestKnown(Method):
 
 def _best_allowed(problem: Problem, data: Data) -> Array:
     """The best rows that meet the constraints, as far as any does."""
-    for constraint in problem.constraints:
-        allowed = constraint.holds(data.x, problem.noise, draws=512)
-        if allowed.any():
-            data = Data(data.x[allowed], data.y[allowed])
-    return data.top(problem.n_designs).x
+    ranked = data.top(len(data)).x
+    allowed = problem.first_feasible(ranked, problem.n_designs)
+    return np.resize(allowed if len(allowed) else ranked, (problem.n_designs, problem.space.dim))

@@ -87,8 +87,3 @@ class Baseline(SurrogateMethod, ABC):
     def batch_size(self, rounds: int, limit: int) -> int:
         """How many designs to ask for, so that the budget lasts `rounds` batches."""
         return min(limit, math.ceil(self.problem.budget / rounds))
-
-
-def distinct_rows(x: Array) -> list[int]:
-    """An index for each different design. Hashing is far quicker than sorting wide rows."""
-    return list({design.tobytes(): row for row, design in enumerate(x)}.values())

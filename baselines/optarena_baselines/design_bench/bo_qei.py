@@ -3,7 +3,8 @@
 from functools import partial
 
 from optarena import Array, Data
-from optarena_baselines.design_bench.base import Baseline, distinct_rows
+from optarena.duplicates import distinct_rows
+from optarena_baselines.design_bench.base import Baseline
 from optarena_baselines.design_bench.options import BoQeiOptions
 from optarena_baselines.design_bench.qei import GaussianProcess
 

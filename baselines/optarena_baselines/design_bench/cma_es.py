@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from optarena import Array, Data
+from optarena.duplicates import distinct_rows
 from optarena.toolkit import Encoding
-from optarena_baselines.design_bench.base import Baseline, distinct_rows
+from optarena_baselines.design_bench.base import Baseline
 from optarena_baselines.design_bench.options import CmaEsOptions
 
 #: Past this many coordinates only variances adapt: a full covariance needs about d² evaluations

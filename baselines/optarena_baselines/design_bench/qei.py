@@ -16,8 +16,8 @@ from linear_operator.utils.errors import NanError, NotPSDError
 from torch import Tensor
 
 from optarena import Array, Data, Space
+from optarena.duplicates import distinct_rows
 from optarena.toolkit import Scaler
-from optarena_baselines.design_bench.base import distinct_rows
 
 _SAMPLES = 128
 #: The GP's time grows with its coordinates, so a categorical variable gets at most this many.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from optarena.duplicates import design_keys, distinct_rows
 from optarena.errors import ContractError
 from optarena.protocol.driver import Solution
 from optarena.protocol.session import Step
@@ -41,7 +42,7 @@ def score(
     if task.budget:
         metrics["evaluations"] = solution.evaluations
     else:
-        metrics["distinct"] = len({row.tobytes() for row in solution.designs})
+        metrics["distinct"] = len(distinct_rows(solution.designs))
         if curve:
             metrics |= _degradation(task, curve["best"], best_start)
     return dict(sorted(metrics.items())), curve, values
@@ -49,7 +50,7 @@ def score(
 
 def _true_values(task: Task, batches: Sequence[Array], known: dict[bytes, float]) -> list[Array]:
     """Score batches of designs, asking the oracle once for each design that is not `known`."""
-    keys = [[row.tobytes() for row in batch] for batch in batches]
+    keys = [design_keys(batch).tolist() for batch in batches]
     new = list(dict.fromkeys(key for batch in keys for key in batch if key not in known))
     if new:
         x = np.frombuffer(bytearray().join(new)).reshape(len(new), -1)

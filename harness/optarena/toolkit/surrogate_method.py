@@ -36,7 +36,5 @@ class SurrogateMethod(Method):
 
         If there are too few, they repeat in turn.
         """
-        broken = np.zeros(len(x))
-        for constraint in self.problem.constraints:
-            broken += ~constraint.holds(x, self.problem.noise)
-        return x[np.resize(np.lexsort((-scores, broken)), self.problem.n_designs)]
+        order = np.lexsort((-scores, self.problem.broken(x)))
+        return x[np.resize(order, self.problem.n_designs)]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from optarena.method import Context, Method
+from optarena.noise import run_once, runs
 from optarena.problem import Data, Problem
 from optarena.protocol.session import Session
 from optarena.space import Array
@@ -44,15 +45,12 @@ class SurrogateSearch(Method):
 
     def predict(self, x: Array) -> tuple[Array, Array]:
         """The ensemble's prediction, averaged over any input noise."""
-        draws = 1 if self.problem.noise is None else _NOISE_DRAWS
-        mean, std = self._ensemble.predict(self._perturb(x, draws, np.random.default_rng(0)))
-        return mean.reshape(-1, draws).mean(axis=1), std.reshape(-1, draws).mean(axis=1)
+        each = [
+            np.reshape(self._ensemble.predict(np.concatenate(ran)), (2, len(ran), -1)).mean(axis=2)
+            for ran in runs(x, self.space, self.problem.noise, _NOISE_DRAWS)
+        ]
+        mean, std = np.hstack(each)
+        return mean, std
 
     def _observe(self, x: Array) -> Array:
-        return self._ensemble.predict(self._perturb(x, 1, self.rng))[0]
-
-    def _perturb(self, x: Array, draws: int, rng: np.random.Generator) -> Array:
-        if self.problem.noise is None:
-            return x
-        deviations = self.problem.noise.sample(x, draws, rng) * ~self.space.categorical
-        return np.asarray(x[:, None] + deviations).reshape(-1, self.space.dim)
+        return self._ensemble.predict(run_once(x, self.space, self.problem.noise, self.rng))[0]

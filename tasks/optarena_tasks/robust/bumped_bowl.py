@@ -55,6 +55,7 @@ class BumpedBowl(FunctionTask):
             **asdict(options),
         )
         self.options = options
+        self.curve_points = FunctionTask.curve_points  # its scores are cheap
 
     def score(self, x: Array) -> Array:
         # The two factors are independent. The wall's mean is closed-form, and the trapezoid rule

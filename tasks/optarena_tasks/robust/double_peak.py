@@ -38,6 +38,7 @@ class DoublePeak(FunctionTask):
             **asdict(options),
         )
         self.options = options
+        self.curve_points = FunctionTask.curve_points  # its scores are cheap
 
     def score(self, x: Array) -> Array:
         from scipy.special import roots_sh_jacobi

@@ -117,6 +117,4 @@ class RobotPush(FunctionTask):
         self.options = options
 
     def score(self, x: Array) -> Array:
-        distinct, copies = np.unique(x, axis=0, return_inverse=True)
-        means = [tabulated_loss(row + _scoring_deviations()).mean() for row in distinct]
-        return np.array(means)[copies]
+        return np.array([tabulated_loss(row + _scoring_deviations()).mean() for row in x])

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 import optarena
-from optarena import Array, Data, Noise, Problem, UsageError
-from optarena.noise import GaussianNoise
+from optarena import Array, Data, Noise, Problem, Space, UsageError
+from optarena.noise import GaussianNoise, run_once
 from optarena.progress import say
 from optarena.registry import Registry
 from optarena.specs import parse
@@ -100,7 +100,7 @@ def suggest(
     x = solution.designs
     if noise:
         x = np.concatenate([_robust(method, problem, x, surrogate, noise, seed, device), x])
-        x = x[np.argsort(-_predict(surrogate, x, noise)[0], kind="stable")]
+        x = x[np.argsort(-_predict(surrogate, x, rows.space, noise)[0], kind="stable")]
     elif name != _SEARCH:
         x = optarena.solve(method, problem, seed, device).designs
     from optarena_tasks.tables.distances import choose_new  # late, so a refusal waits for no torch
@@ -111,7 +111,7 @@ def suggest(
     if len(x) < n:
         report(f"{name} found only {len(x)} distinct designs that the table lacks.")
 
-    mean, deviation = _predict(surrogate, x, noise)
+    mean, deviation = _predict(surrogate, x, rows.space, noise)
     decimals = 2 - math.floor(math.log10(deviation.min()))
     added = (sign * mean).round(decimals) + 0.0, deviation.round(decimals), distance.round(3)
     designs = rows.decode(x).assign(**dict(zip(rows.added_columns, added, strict=True)))
@@ -145,7 +145,7 @@ def _robust(
     rng = np.random.default_rng(seed)
 
     def observe(x: Array) -> Array:
-        return surrogate.predict(x + noise.sample(x, 1, rng)[:, 0])[0]
+        return surrogate.predict(run_once(x, problem.space, noise, rng))[0]
 
     known = problem.space.clip(problem.data.top(_ROBUST_STARTS).x)
     starts = np.unique(np.concatenate([known, proposals[:_ROBUST_STARTS]]), axis=0)
@@ -154,11 +154,14 @@ def _robust(
     return optarena.solve(method, problem, seed, device, observe).designs
 
 
-def _predict(surrogate: _Surrogate, x: Array, noise: Noise | None) -> tuple[Array, Array]:
+def _predict(
+    surrogate: _Surrogate, x: Array, space: Space, noise: Noise | None
+) -> tuple[Array, Array]:
     """A measurement's mean and deviation. Under tolerances, all designs share their draws."""
     if noise is None:
         return surrogate.predict(x)
     draws = noise.sample(x[:1], _DRAWS // 2, np.random.default_rng(0))[0]
-    draws = np.concatenate([draws, -draws])
-    means, deviations = np.stack([surrogate.predict(design + draws) for design in x], axis=1)
+    mirrored = np.concatenate([draws, -draws])[None]
+    each = [surrogate.predict(space.perturb(row, mirrored)[0]) for row in x[:, None]]
+    means, deviations = np.stack(each, axis=1)
     return means.mean(axis=1), np.sqrt(means.var(axis=1) + np.mean(deviations**2, axis=1))

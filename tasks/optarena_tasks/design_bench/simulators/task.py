@@ -38,9 +38,7 @@ class SimulatedTask(DatasetTask):
                 f"This task was prepared with MuJoCo {self.engine} and this worker has "
                 f"{mujoco.__version__}, which scores differently. Install the same release."
             )
-        designs = {design.tobytes(): design for design in x}
-        simulated = {key: self.simulate(design) for key, design in designs.items()}
-        scores = np.array([simulated[design.tobytes()] for design in x])
+        scores = np.array([self.simulate(design) for design in x])
         return np.where(np.isfinite(scores), scores, self.reference[0])
 
 
