@@ -9,15 +9,21 @@ from optarena.noise import common_draws
 
 #: A GP is given at most this many rows, since its cost is cubic in them.
 MAX_ROWS = 512
+#: Past this many rows a step gets no more kernel values, so that time is linear in the budget.
+FULL_EFFORT_ROWS = 128
 _CODE_LENGTH = 32
 
 
 def training_rows(worth: Array) -> Array:
-    """Every row; or, past `MAX_ROWS`, the latest half of that many and the best of the others."""
+    """Every row; or, past `MAX_ROWS`, the latest half of that many and the best of the others.
+
+    They are in order, and a row that has been left out never returns as more are added.
+    """
     rows, half = np.arange(len(worth)), MAX_ROWS // 2
     if len(rows) <= MAX_ROWS:
         return rows
-    return np.concatenate([np.argsort(-worth[:-half], kind="stable")[:half], rows[-half:]])
+    best = np.argsort(-worth[:-half], kind="stable")[:half]
+    return np.concatenate([np.sort(best), rows[-half:]])
 
 
 def _codes(count: int) -> Array:

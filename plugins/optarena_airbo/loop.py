@@ -10,7 +10,7 @@ from optarena import Array, Context, Data, Method, Problem
 from optarena.duplicates import design_keys
 from optarena_airbo import surrogates
 from optarena_airbo.feasibility import first_feasible, violation
-from optarena_airbo.inputs import MAX_ROWS, Inputs, training_rows
+from optarena_airbo.inputs import FULL_EFFORT_ROWS, MAX_ROWS, Inputs, training_rows
 from optarena_airbo.options import LoopOptions
 from optarena_airbo.regression import FitError, Regression
 from optarena_airbo.search import Candidates, Criterion, Search
@@ -52,8 +52,9 @@ class Airbo(Method):
         self._exploration = options.exploration * np.interp(cell, _CELLS, _AFFORDABLE)
         probes = self.space.sample(16, self.rng, problem.data.x)
         self._gp = Regression(self.covariance(inputs, options, probes, length), options, length)
-        self._search = Search(problem, inputs, options.candidates, self.rng)
-        self._levels = np.empty(0)
+        self._search = Search(problem, inputs, self.rng)
+        self._rows = np.empty(0, dtype=int)  # of the data, which the GP holds
+        self._levels = self._violations = np.empty(0)
         self._settled: set[bytes] = set()
         self._fitted_rows = 0
         self._found: Candidates | None = None
@@ -76,15 +77,17 @@ class Airbo(Method):
             refit |= bool(misses.max() > _SURPRISE)
         self._levels = np.concatenate([self._levels, levels])
         rows = training_rows(self.data.y)
-        x = self.data.x[rows]
-        self._gp.observe(x, self.data.y[rows], self._levels[rows])
+        x, kept = self.data.x[rows], np.flatnonzero(np.isin(self._rows, rows))
+        self._rows, added = rows, x[len(kept) :]
+        self._gp.observe(kept, added, self.data.y[rows], self._levels[rows])
+        self._violations = np.append(self._violations[kept], violation(self.problem, added))
         if refit:
             self._fitted_rows = len(self.data)
             try:
                 self._gp.fit()
             except FitError as error:
                 self.note(f"The GP fit on {len(x)} rows failed ({error}); kept the last good one.")
-        self._observed = Candidates(x, *self._gp.condition(), violation(self.problem, x))
+        self._observed = Candidates(x, *self._gp.condition(), self._violations)
         self._levels[rows] = self._gp.left_out()
         self._found = None
 
@@ -117,7 +120,9 @@ class Airbo(Method):
             start = self._observed
             if len(x := self._leaders):
                 start += Candidates.judge(self.problem, self._gp.predict, x)
-            self._found = self._search.run(self._gp.predict, start, criteria)
+            effort = min(FULL_EFFORT_ROWS / len(self._rows), 1)
+            size = math.ceil(effort * self.options.candidates)
+            self._found = self._search.run(self._gp.predict, start, criteria, size)
             self._leaders = self._found.x[[self._found.order(each)[0] for each in criteria]]
         return self._found
 

@@ -38,7 +38,9 @@ class LoopOptions:
     recommend: Literal["searched", "observed"] = option(
         "searched", "Recommend any design that the search met, or only an evaluated one"
     )
-    candidates: int = option(64, "Designs in each round of the acquisition search", ge=8, le=4096)
+    candidates: int = option(
+        64, "Designs in each round of the acquisition search; fewer past 128 rows", ge=8, le=4096
+    )
     optimizer: Literal["lbfgs", "adam"] = option(
         "lbfgs", "Fit by a few warm-started L-BFGS steps, or by 100 Adam steps from scratch"
     )

@@ -87,9 +87,9 @@ class BotorchEi(Method):
         def worth(x: Array) -> tuple[Array, Array]:
             return acquisition(self._inputs.encode(x)[:, None]).cpu().numpy(), np.zeros(len(x))
 
-        search = Search(self.problem, self._inputs, _CONSTRAINED_CANDIDATES, self.rng)
+        search = Search(self.problem, self._inputs, self.rng)
         start = Candidates.judge(self.problem, worth, np.concatenate([x, self._x]))
-        found = search.run(worth, start, [_by_mean])
+        found = search.run(worth, start, [_by_mean], _CONSTRAINED_CANDIDATES)
         return first_feasible(self.problem, found.x[found.order(_by_mean)], 1)
 
     def recommend(self) -> Array:

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from optarena import Array
 from optarena.toolkit import Adam
+from optarena_airbo.inputs import FULL_EFFORT_ROWS
 from optarena_airbo.options import LoopOptions
-from optarena_airbo.surrogates import Covariance
+from optarena_airbo.surrogates import Covariance, Embedded
 
 # Gaussian priors on the hyperparameters, as (mean, standard deviation).
 _PRIORS = [
@@ -53,6 +54,9 @@ class Regression:
     that input. mᵢ is the mean that the other observations give it: were its own value to count, bad
     luck would be discounted and the expectation overrated. The slope is at most 0, since a positive
     one explains peaks away as noise.
+
+    Between fits only the covariances of new rows are computed. A fit to many rows maximises the
+    product of the likelihoods of interleaved blocks, at a cost that is linear in the rows.
     """
 
     def __init__(self, covariance: Covariance, options: LoopOptions, length: float) -> None:
@@ -61,11 +65,18 @@ class Regression:
         priors = _PRIORS + [_COLUMN_PRIOR] * (inputs.width if options.ard else 1)
         self._prior = torch.tensor(priors, dtype=torch.float64, device=inputs.device).T
         self._whitened = np.zeros(len(priors))
+        self._fitted = self._decode(self._tensor(self._whitened))
+        self._signal = self._tensor(np.empty((0, 0)))  # between the leading rows, as fitted
 
-    def observe(self, x: Array, y: Array, levels: Array) -> None:
-        """Set the data. `levels` are the mᵢ, in the units of `y`."""
+    def observe(self, kept: Array, added: Array, y: Array, levels: Array) -> None:
+        """Set the data: the `kept` rows of the last data, and then the `added` designs.
+
+        `y` and `levels`, which are the mᵢ in the units of y, cover them all.
+        """
         self._centre, self._scale = float(y.mean()), float(y.std()) or 1.0
-        self._x = self.covariance.embed(x)
+        covariance, x = self.covariance, self.covariance.embed(added)
+        self._x: Embedded = covariance.join(covariance.take(self._x, kept), x) if len(kept) else x
+        self._signal = self._signal[kept][:, kept]
         self._y = self._tensor((y - self._centre) / self._scale)
         self._levels = self._tensor((levels - self._centre) / self._scale).clamp(-2, 2)
 
@@ -74,15 +85,21 @@ class Regression:
         whitened = self._adam() if self.options.optimizer == "adam" else self._lbfgs()
         if not np.isfinite(whitened).all():
             raise FitError("the hyperparameters diverged")
-        self._whitened = whitened
+        self._whitened, self._fitted = whitened, self._decode(self._tensor(whitened))
+        self._signal = self._signal[:0, :0]
 
     @torch.no_grad()
     def condition(self) -> tuple[Array, Array]:
         """Compute the posterior, and return what `predict` would at the data."""
-        self._fitted = self._decode(self._tensor(self._whitened))
-        signal, self._noise = self._covariances(self._fitted)
+        known = len(self._signal)
+        added = self.covariance.take(self._x, slice(known, None)) if known else self._x
+        columns = self._between(self._x, added, self._fitted)
+        self._signal = signal = torch.hstack(
+            [torch.cat([self._signal, columns[:known].T]), columns]
+        )
+        self._noise = self._variances(self._x, self._levels, self._fitted)
         self._factor = _cholesky(signal + self._noise.diag())
-        self._constant, self._alpha = self._solve(self._factor)
+        self._constant, self._alpha = _solve(self._factor, self._y)
         return self._posterior(signal, signal.diagonal())
 
     def left_out(self) -> Array:
@@ -99,7 +116,7 @@ class Regression:
         """The mean and standard deviation of the expected value, each (n,)."""
         fitted, embedded = self._fitted, self.covariance.embed(x)
         kernel = (fitted.lengths, fitted.shape)
-        cross = fitted.signal * self.covariance.between(self._x, embedded, *kernel)
+        cross = fitted.signal * self.covariance.roughly(self._x, embedded, *kernel)
         return self._posterior(cross, fitted.signal * self.covariance.variance(embedded, *kernel))
 
     def _posterior(self, cross: Tensor, prior_variance: Tensor) -> tuple[Array, Array]:
@@ -140,27 +157,25 @@ class Regression:
     def _loss(self, whitened: Array) -> tuple[float, Array]:
         """The negative log posterior and its gradient."""
         leaf = self._tensor(whitened).requires_grad_()
-        signal, noise = self._covariances(self._decode(leaf))
-        matrix = signal + noise.diag()
-        with torch.no_grad():
-            factor = _cholesky(matrix)
-            constant, alpha = self._solve(factor)
-            loss = float((self._y - constant) @ alpha / 2 + factor.diagonal().log().sum())
-            # Rasmussen and Williams (2006), eq. 5.9, which spares differentiating the factor.
-            upstream = (torch.cholesky_inverse(factor) - alpha.outer(alpha)) / 2
-        gradient = _array(torch.autograd.grad((matrix * upstream).sum(), leaf)[0])
+        given, blocks = self._decode(leaf), math.ceil(len(self._y) / FULL_EFFORT_ROWS)
+        loss, linearised = 0.0, []
+        for rows in (slice(first, None, blocks) for first in range(blocks)):
+            x, y = self.covariance.take(self._x, rows), self._y[rows]
+            noise = self._variances(x, self._levels[rows], given)
+            matrix = self._between(x, x, given) + noise.diag()
+            with torch.no_grad():
+                factor = _cholesky(matrix)
+                constant, alpha = _solve(factor, y)
+                loss += float((y - constant) @ alpha / 2 + factor.diagonal().log().sum())
+                # Rasmussen and Williams (2006), eq. 5.9, which spares differentiating the factor.
+                upstream = (torch.cholesky_inverse(factor) - alpha.outer(alpha)) / 2
+            linearised.append((matrix * upstream).sum())
+        gradient = _array(torch.autograd.grad(linearised, leaf)[0])
         if not math.isfinite(loss + gradient.sum()):
             raise FitError("the likelihood was not finite")
         if self.options.priors:
             return loss + float(whitened @ whitened) / 2, gradient + whitened
         return loss, gradient
-
-    def _solve(self, factor: Tensor) -> tuple[Tensor, Tensor]:
-        """The most likely constant mean c, and K⁻¹(y − c)."""
-        sides = torch.stack([self._y, torch.ones_like(self._y)], dim=1)
-        of_y, of_ones = torch.cholesky_solve(sides, factor).T
-        constant = of_y.sum() / of_ones.sum()
-        return constant, of_y - constant * of_ones
 
     def _decode(self, whitened: Tensor) -> _Hyperparameters:
         theta = self._prior[0] + self._prior[1] * whitened
@@ -170,17 +185,26 @@ class Regression:
         )
         return _Hyperparameters(signal, noise, scatter, shape, theta[_SLOPE], lengths)
 
-    def _covariances(self, given: _Hyperparameters) -> tuple[Tensor, Tensor]:
-        """The signal's covariance (n, n) and the observations' variances (n,)."""
-        x, noise = self._x, given.noise.expand(len(self._y))
+    def _between(self, a: Embedded, b: Embedded, given: _Hyperparameters) -> Tensor:
+        return given.signal * self.covariance.between(a, b, given.lengths, given.shape)
+
+    def _variances(self, x: Embedded, levels: Tensor, given: _Hyperparameters) -> Tensor:
+        """Of the observations' noise: (n,)."""
+        noise = given.noise.expand(len(levels))
         if self.options.heteroscedastic:
             scatter = given.scatter * given.signal * self.covariance.scatter(x, given.lengths)
-            noise = (noise + scatter) * torch.exp(given.slope * self._levels)
-        signal = given.signal * self.covariance.between(x, x, given.lengths, given.shape)
-        return signal, noise + _FLOOR
+            noise = (noise + scatter) * torch.exp(given.slope * levels)
+        return noise + _FLOOR
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.tensor(values, dtype=torch.float64, device=self._prior.device)
+
+
+def _solve(factor: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """The most likely constant mean c, and K⁻¹(y − c)."""
+    of_y, of_ones = torch.cholesky_solve(torch.stack([y, torch.ones_like(y)], dim=1), factor).T
+    constant = of_y.sum() / of_ones.sum()
+    return constant, of_y - constant * of_ones
 
 
 def _cholesky(matrix: Tensor) -> Tensor:

@@ -43,21 +43,21 @@ class Candidates:
 class Search:
     """Uniform draws, then rounds of ever smaller random steps from the best designs so far."""
 
-    def __init__(
-        self, problem: Problem, inputs: Inputs, size: int, rng: np.random.Generator
-    ) -> None:
-        self.problem, self.inputs, self.size, self.rng = problem, inputs, size, rng
+    def __init__(self, problem: Problem, inputs: Inputs, rng: np.random.Generator) -> None:
+        self.problem, self.inputs, self.rng = problem, inputs, rng
         dim = problem.space.dim
         self.steps = np.geomspace(0.2, 0.02, min(dim, 3) + 1) if dim > 1 else np.array([0.01])
 
-    def run(self, predict: Predictor, start: Candidates, criteria: list[Criterion]) -> Candidates:
-        """Add to `start` designs that do well on each of `criteria`."""
+    def run(
+        self, predict: Predictor, start: Candidates, criteria: list[Criterion], size: int
+    ) -> Candidates:
+        """Add to `start` designs that do well on each of `criteria`, `size` in each round."""
         problem = self.problem
-        uniform = problem.space.sample(self.size, self.rng, problem.data.x)
+        uniform = problem.space.sample(size, self.rng, problem.data.x)
         found = start + Candidates.judge(problem, predict, uniform)
         for step in self.steps:
             best = np.concatenate([found.order(criterion)[:_PARENTS] for criterion in criteria])
-            children = self._children(found.x[np.resize(best, self.size)], start.x, step)
+            children = self._children(found.x[np.resize(best, size)], start.x, step)
             found += Candidates.judge(problem, predict, children)
         return found
 

@@ -1,6 +1,7 @@
 """g(Δ) = Σᵢⱼ αᵢ αⱼ k(Δ + zᵢ, zⱼ): the inner product of one distribution with its shifted self.
 
-Summed directly it takes h² kernel values for each of M·N pairs. Two shortcuts avoid that.
+Summed directly it takes h² kernel values for each of M·N pairs. Two shortcuts avoid that, and a
+third makes each value cheaper.
 """
 
 import math
@@ -16,7 +17,7 @@ _KNOTS_PER_LENGTH, _STENCIL = 24, range(-3, 5)
 _FACTORED_FROM = 32  # landmarks; below that the direct sum is as quick
 _MIXTURE_ERROR = 1e-7
 _LARGEST_EXPONENT = 600
-_BLOCK = 2**19
+_BLOCK, _ROUGH_BLOCK = 2**19, 2**16
 
 
 def shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tensor:
@@ -30,6 +31,26 @@ def shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tensor:
         if products is not None:
             return products
     return inner(x[:, None] + z, alpha, y[:, None] + z, alpha)
+
+
+def rough_shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tensor:
+    """`shifted_inner` in float32, with no gradient: to about 1e-6 if z and α are of modest size.
+
+    With e = zᵢ − zⱼ, ‖Δ + e‖² / 2 is the product of (Δ, ‖Δ‖² / 2, 1) and (e, 1, ‖e‖² / 2). Those
+    hold differences alone, so float32 serves however far from the origin the designs lie.
+    """
+    unlike = ~torch.eye(len(z), dtype=torch.bool, device=z.device)
+    e = torch.cat([z[:1] * 0, (z[:, None] - z)[unlike]]).float()
+    weights = torch.cat([(alpha @ alpha)[None], alpha.outer(alpha)[unlike]]).float()
+    right = torch.cat([e, torch.ones_like(e[:, :1]), e.square().sum(1, keepdim=True) / 2], 1).T
+    room = _ROUGH_BLOCK if x.is_cpu else 256 * _ROUGH_BLOCK
+    sums = []
+    for rows in x.split(max(1, room // (len(y) * max(right.shape)))):
+        gaps = (rows[:, None] - y).flatten(0, 1).float()
+        halves = gaps.square().sum(1, keepdim=True) / 2
+        t = torch.cat([gaps, halves, torch.ones_like(halves)], 1) @ right
+        sums.append(profile(t.clamp_min_(0)) @ weights)
+    return torch.cat(sums).view(len(x), -1).double()
 
 
 def _interpolated(gaps: Tensor, z: Tensor, alpha: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from optarena_airbo.base_kernel import PEAK, inner, squared_norms
 from optarena_airbo.inputs import Inputs
 from optarena_airbo.nystrom import quadrature
 from optarena_airbo.options import LoopOptions
+from optarena_airbo.shifts import rough_shifted_inner
 
 #: What a covariance keeps of n inputs: two tensors whose first dimension is n, or 1 if shared.
 Embedded = tuple[Tensor, Tensor]
@@ -26,6 +27,7 @@ class Covariance(ABC):
     def __init__(self, inputs: Inputs, options: LoopOptions, probes: Array, length: float) -> None:
         """`probes` are typical designs, and `length` is a typical lengthscale."""
         self.inputs, self.options = inputs, options
+        self._varies = inputs.noise is not None and inputs.noise.depends_on_x
 
     @abstractmethod
     def embed(self, x: Array) -> Embedded:
@@ -35,6 +37,10 @@ class Covariance(ABC):
     def between(self, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
         """The (M, N) covariances."""
 
+    def roughly(self, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
+        """`between`, perhaps in single precision, which serves to predict but not to factorise."""
+        return self.between(a, b, lengths, shape)
+
     def variance(self, a: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
         """Each input's covariance with itself; it broadcasts to (n,)."""
         return lengths.new_ones(())
@@ -42,6 +48,14 @@ class Covariance(ABC):
     def scatter(self, a: Embedded, lengths: Tensor) -> Tensor:
         """The variance that input noise adds to one observation; it broadcasts to (n,)."""
         return lengths.new_zeros(())
+
+    def take(self, a: Embedded, rows: Array | slice) -> Embedded:
+        """Some of the inputs."""
+        return a[0][rows], a[1][rows] if self._varies else a[1]
+
+    def join(self, a: Embedded, b: Embedded) -> Embedded:
+        """The inputs of `a`, then those of `b`."""
+        return torch.cat([a[0], b[0]]), torch.cat([a[1], b[1]]) if self._varies else a[1]
 
 
 def _squares(u: Tensor, v: Tensor) -> Tensor:
@@ -53,7 +67,7 @@ class Matern(Covariance):
 
     def embed(self, x: Array) -> Embedded:
         u = self.inputs.encode(x)
-        return u, u[:1, :0]
+        return u, u[:, :0]
 
     def between(self, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
         r = (5 * _squares(a[0] / lengths, b[0] / lengths)).sqrt()
@@ -68,7 +82,6 @@ class MeanEmbedding(Covariance):
         draws = inputs.deviations(probes, options.draws)
         spread = float(draws.var(dim=1, correction=0).sum(-1).mean().sqrt())
         self._scale = max(spread, length / 2)
-        self._varies = inputs.noise is not None and inputs.noise.depends_on_x
         self._shared = None if self._varies else self._compress(draws)
 
     def _compress(self, draws: Tensor) -> Embedded:
@@ -86,7 +99,20 @@ class MeanEmbedding(Covariance):
         return self.inputs.encode(x)[:, None] + points, alpha
 
     def between(self, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
-        return inner(a[0] / lengths, a[1], b[0] / lengths, b[1]) / PEAK
+        products = inner(a[0] / lengths, a[1], b[0] / lengths, b[1])
+        return self._from_products(products / PEAK, a, b, lengths, shape)
+
+    def roughly(self, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
+        if self._shared is None or self.inputs.noise is None:
+            return self.between(a, b, lengths, shape)
+        x, y, z = (points / lengths for points in (a[0][:, 0], b[0][:, 0], self._shared[0][0]))
+        products = rough_shifted_inner(x, y, z, self._shared[1][0])
+        return self._from_products(products / PEAK, a, b, lengths, shape)
+
+    def _from_products(
+        self, products: Tensor, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor
+    ) -> Tensor:
+        return products
 
     def variance(self, a: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
         return self._norms(a, lengths)
@@ -106,8 +132,9 @@ class Mmd(MeanEmbedding):
     to a constant plus ⟨μ_P, μ_Q⟩.
     """
 
-    def between(self, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor) -> Tensor:
-        products = super().between(a, b, lengths, shape)
+    def _from_products(
+        self, products: Tensor, a: Embedded, b: Embedded, lengths: Tensor, shape: Tensor
+    ) -> Tensor:
         if a is b:
             left = right = products.diagonal()
         else:

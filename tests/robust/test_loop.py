@@ -142,11 +142,44 @@ def told(kind=loop.Airbo, rows=12, y=None, **options):
 
 
 @pytest.mark.parametrize("kind", [loop.Airbo, loop.Gp, loop.Ugp, loop.Skl, loop.Erbf])
-def test_the_likelihoods_gradient_matches_finite_differences(kind):
+@pytest.mark.parametrize("block", [128, 5])
+def test_the_likelihoods_gradient_matches_finite_differences(kind, block, monkeypatch):
+    monkeypatch.setattr(regression, "FULL_EFFORT_ROWS", block)
     gp = told(kind)._gp
     at, direction = gp._whitened, np.random.default_rng(0).normal(size=len(gp._whitened))
     slope = (gp._loss(at + 1e-5 * direction)[0] - gp._loss(at - 1e-5 * direction)[0]) / 2e-5
     assert gp._loss(at)[1] @ direction == pytest.approx(slope, rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", [loop.Airbo, loop.Gp, loop.Ugp, loop.Skl, loop.Erbf])
+@pytest.mark.parametrize("name", ["rkhs", "bumped-bowl"])
+def test_a_posterior_grown_row_by_row_equals_one_made_afresh(kind, name, monkeypatch):
+    monkeypatch.setattr(inputs, "MAX_ROWS", 12)
+    task, rng = optarena.load_task(name), np.random.default_rng(0)
+    problem = task.problem(rng)
+    method = kind(problem, LoopOptions(refit_growth=1), Context(rng))
+    method.tell(problem.data)
+    for size in (1, 1, 3, 1, 14, 1, 2):
+        x = task.space.sample(size, rng)
+        method.tell(Data(x, task.sign * task.observe(x, rng)))
+    gp, x = method._gp, task.space.sample(9, rng)
+    grown, rows = gp.predict(x), method._rows
+    levels = gp._centre + gp._scale * gp._levels.numpy()
+    gp.observe(rows[:0], method.data.x[rows], method.data.y[rows], levels)
+    gp.condition()
+    np.testing.assert_allclose(grown, gp.predict(x), rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [surrogates.Mmd, surrogates.MeanEmbedding])
+@pytest.mark.parametrize("name", ["double-peak", "bumped-bowl"])
+@pytest.mark.parametrize("length", [0.002, 0.1, 30])
+def test_the_rough_covariance_is_close_to_the_exact_one(kind, name, length):
+    problem = optarena.load_task(f"{name}[initial=150]").problem(np.random.default_rng(0))
+    x, one = problem.data.x, torch.ones(()).double()
+    covariance = kind(inputs.Inputs(problem, 0, "cpu"), LoopOptions(), x, length)
+    arguments = covariance.embed(x), covariance.embed(x[:40]), length * one.expand(x.shape[1]), one
+    exact = covariance.between(*arguments)
+    np.testing.assert_allclose(covariance.roughly(*arguments), exact, atol=1e-4)
 
 
 def test_the_expected_rbf_kernel_is_the_mean_over_gaussian_draws():
