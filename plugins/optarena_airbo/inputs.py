@@ -68,11 +68,11 @@ class Inputs:
             x[:, k] = (scores @ codes.T).argmax(axis=1)
         return self.space.clip(x)
 
-    def deviations(self, x: Array, m: int) -> Tensor:
+    def deviations(self, x: Array, m: int, seed: int | None = None) -> Tensor:
         """Encoded noise: (n, m, width); (1, m, width) if shared; one zero if there is none."""
         if self.noise is None:
             return torch.zeros(1, 1, self.width, dtype=torch.float64, device=self.device)
-        draws = common_draws(self.noise, x, m, self.seed)
+        draws = common_draws(self.noise, x, m, self.seed if seed is None else seed)
         draws = np.where(self.space.discrete, np.rint(draws), draws)
         encoded = np.zeros((*draws.shape[:2], self.width))
         encoded[..., : len(self._span)] = draws[..., self.ordered] / self._span

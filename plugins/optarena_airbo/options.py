@@ -77,5 +77,6 @@ class BotorchOptions:
 class BotorchRobustOptions(BotorchOptions):
     """As in BoTorch's tutorial on risk-averse optimization with input perturbations."""
 
+    raw_samples: int = option(128, "Designs that the starts are chosen from", ge=2)
     perturbations: int = option(16, "Draws of the input noise that are averaged", ge=1, le=256)
     mc_samples: int = option(128, "Posterior samples in the acquisition function", ge=1)

@@ -13,7 +13,7 @@ from botorch.acquisition.risk_measures import Expectation
 from botorch.exceptions import BotorchWarning, ModelFittingError
 from botorch.fit import fit_gpytorch_mll
 from botorch.models import SingleTaskGP
-from botorch.models.transforms.input import InputPerturbation, InputTransform
+from botorch.models.transforms.input import InputPerturbation
 from botorch.optim import optimize_acqf
 from botorch.sampling import SobolQMCNormalSampler
 from gpytorch.mlls import ExactMarginalLogLikelihood
@@ -27,6 +27,7 @@ from optarena_airbo.options import BotorchOptions, BotorchRobustOptions
 from optarena_airbo.search import Candidates, Search
 
 _CONSTRAINED_CANDIDATES = 64
+_BASELINE, _PREDICTION_DRAWS = 16, 128
 
 
 class BotorchEi(Method):
@@ -38,6 +39,8 @@ class BotorchEi(Method):
     """
 
     options: BotorchOptions
+    #: Designs that BoTorch is given at once. By default it takes all, whatever memory that needs.
+    _batch = 512
 
     def __init__(self, problem: Problem, options: BotorchOptions, context: Context) -> None:
         super().__init__(problem, options, context)
@@ -52,7 +55,7 @@ class BotorchEi(Method):
         self._x, self._u = self.data.x[rows], self._inputs.encode(self.data.x[rows])
         self._y = torch.as_tensor(self.data.y[rows, None], device=self.device)
         with warnings.catch_warnings(action="ignore", category=BotorchWarning):
-            self._model = model = SingleTaskGP(self._u, self._y, input_transform=self._transform())
+            self._model = model = SingleTaskGP(self._u, self._y)
         try:
             fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
             self._last_good = dict(model.named_parameters())
@@ -77,6 +80,7 @@ class BotorchEi(Method):
             q=1,
             num_restarts=self.options.restarts,
             raw_samples=max(self.options.raw_samples, self.options.restarts),
+            options={"init_batch_limit": self._batch},
             return_best_only=False,
         )
         x = self._inputs.decode(ends[:, 0])
@@ -85,7 +89,8 @@ class BotorchEi(Method):
 
         @torch.no_grad()
         def worth(x: Array) -> tuple[Array, Array]:
-            return acquisition(self._inputs.encode(x)[:, None]).cpu().numpy(), np.zeros(len(x))
+            values = [acquisition(u) for u in self._inputs.encode(x)[:, None].split(self._batch)]
+            return torch.cat(values).cpu().numpy(), np.zeros(len(x))
 
         search = Search(self.problem, self._inputs, self.rng)
         start = Candidates.judge(self.problem, worth, np.concatenate([x, self._x]))
@@ -102,12 +107,11 @@ class BotorchEi(Method):
     @torch.no_grad()
     def predict(self, x: Array) -> tuple[Array, Array]:
         # A batch entry holds one design's perturbations, or the design alone if there are none.
-        joint = self._model.posterior(self._inputs.encode(x)[:, None]).distribution
-        variance = joint.covariance_matrix.mean(dim=(1, 2)).clamp_min(0)
-        return joint.mean.mean(dim=1).cpu().numpy(), variance.sqrt().cpu().numpy()
-
-    def _transform(self) -> InputTransform | None:
-        return None
+        batches = self._inputs.encode(x)[:, None].split(self._batch)
+        joints = (self._model.posterior(u).distribution for u in batches)
+        moments = [torch.stack([j.mean.mean(1), j.covariance_matrix.mean((1, 2))]) for j in joints]
+        mean, variance = torch.hstack(moments).cpu().numpy()
+        return mean, np.sqrt(variance.clip(0))
 
     def _acquisition(self) -> AcquisitionFunction:
         return LogExpectedImprovement(self._model, best_f=self._y[self._allowed()].max())
@@ -119,27 +123,41 @@ class BotorchEi(Method):
 
 
 class BotorchRobust(BotorchEi):
-    """The same GP, averaged over fixed draws by `InputPerturbation` and `Expectation`; qLogNEI."""
+    """The same GP, averaged over the noise by `InputPerturbation` and `Expectation`; qLogNEI.
+
+    As in BoTorch's tutorial on input perturbations, each step takes new draws, and designs are
+    ranked on more draws than are searched with. Unlike there, improvement is measured from the 16
+    best observations alone: its time and memory grow with the square of their perturbations.
+    """
 
     options: BotorchRobustOptions
+    _batch = 16
 
-    def _transform(self) -> InputTransform:
-        noise = self.problem.noise
-        if noise is not None and noise.depends_on_x:
-            return InputPerturbation(self._deviations)
-        return InputPerturbation(self._deviations(self._u[:1])[0])
+    def predict(self, x: Array) -> tuple[Array, Array]:
+        self._perturb(_PREDICTION_DRAWS, self._inputs.seed)
+        return super().predict(x)
 
-    def _deviations(self, u: Tensor) -> Tensor:
-        x = self._inputs.decode(u.flatten(end_dim=-2))
-        draws = self._inputs.deviations(x, self.options.perturbations)
-        return torch.unflatten(draws, 0, u.shape[:-1])
+    def _perturb(self, count: int, seed: int) -> int:
+        """Make the model take that many draws of each design, or one if there is no noise."""
+
+        def deviations(u: Tensor) -> Tensor:
+            draws = self._inputs.deviations(self._inputs.decode(u.flatten(end_dim=-2)), count, seed)
+            return torch.unflatten(draws, 0, u.shape[:-1])
+
+        noise, first = self.problem.noise, deviations(self._u[:1])[0]
+        varies = noise is not None and noise.depends_on_x
+        self._model.input_transform = InputPerturbation(deviations if varies else first).eval()
+        return len(first)
 
     def _acquisition(self) -> AcquisitionFunction:
+        allowed = self._x[self._allowed().cpu().numpy()]
+        baseline = Data(allowed, self.predict(allowed)[0]).top(min(len(allowed), _BASELINE)).x
+        draws = self._perturb(self.options.perturbations, int(self.rng.integers(2**63)))
         return qLogNoisyExpectedImprovement(
             self._model,
-            X_baseline=self._u[self._allowed()],
+            X_baseline=self._inputs.encode(baseline),
             sampler=SobolQMCNormalSampler(torch.Size([self.options.mc_samples])),
-            objective=Expectation(n_w=self._deviations(self._u[:1]).shape[1]),
+            objective=Expectation(n_w=draws),
             prune_baseline=True,
         )
 

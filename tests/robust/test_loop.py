@@ -243,6 +243,16 @@ def test_a_failed_botorch_fit_keeps_the_last_good_one_and_is_recorded(monkeypatc
     assert np.isfinite(method.ask(1)).all()
 
 
+def test_botorch_robust_predicts_the_mean_of_the_plain_gp_over_the_noise():
+    task = hill(noise=GaussianNoise(0.02, mean=0.2), budget=1, initial=20)
+    robust, x = recommendation(PEERS[1], task).method, np.array([[0.1], [0.4]])
+    plain = peers.BotorchEi(robust.problem, robust.options, Context(np.random.default_rng(0)))
+    plain.tell(robust.data)
+    draws = np.random.default_rng(1).normal(0.2, 0.02, (2000, 1))
+    expected = [plain.predict(row + draws)[0].mean() for row in x]
+    np.testing.assert_allclose(robust.predict(x)[0], expected, atol=3e-3)
+
+
 def test_botorch_robust_takes_noise_that_depends_on_x():
     record, _ = run_trial(PEERS[1], optarena.load_task("rkhs[budget=1]"), 0)
     assert (record.status, record.metrics["evaluations"]) == ("ok", 1)
