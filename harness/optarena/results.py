@@ -1,4 +1,4 @@
-"""A set of trials, and the tables that it converts to."""
+"""A set of trials: opened from folders, merged, and with older versions set aside."""
 
 import dataclasses
 import os
@@ -15,11 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from optarena.analysis.leaderboard import Leaderboard
-
-_TRIAL = ("method", "task", "seed")
-_FIRST = (*_TRIAL, "status", "seconds", "device")
-_METRICS = ("best", "best_norm", "median", "median_norm", "regret", "distinct", "drop")
-_LAST = ("bridge", "threads", "hardware", "peak_gpu_bytes", "method_digest", "task_digest")
 
 
 class Results:
@@ -40,27 +35,22 @@ class Results:
 
     def to_frame(self) -> "pd.DataFrame":
         """One row a trial."""
-        import pandas as pd
+        from optarena import frames  # pandas is slow to import
 
-        metrics = sorted({name for r in self.records for name in r.metrics}.difference(_METRICS))
-        rows = [
-            {name: getattr(record, name) for name in (*_FIRST, *_LAST, "message")}
-            | record.metrics
-            | {"notes": "; ".join(record.notes)}
-            for record in self.records
-        ]
-        return pd.DataFrame(
-            rows, columns=[*_FIRST, *_METRICS, *metrics, *_LAST, "notes", "message"]
-        )
+        return frames.trials_frame(self.records)
 
     def curves_frame(self) -> "pd.DataFrame":
         """One row a step of each trial's curve."""
-        return _stack(((record, record.curve) for record in self.records if record.curve), "step")
+        from optarena import frames
+
+        return frames.curves_frame(self.records)
 
     def designs_frame(self) -> "pd.DataFrame":
         """One row a returned design: its true `score`, and a column for each variable."""
+        from optarena import frames
+
         finished = (record for record in self.records if record.status == "ok")
-        return _stack(((record, _design_columns(record)) for record in finished), "design")
+        return frames.designs_frame((record, _stored_designs(record)) for record in finished)
 
     def leaderboard(self, published: bool = False) -> "Leaderboard":
         """The statistics of these trials, which print as a table and render in notebooks."""
@@ -151,28 +141,3 @@ def _stored_designs(record: Record) -> Designs:
     if designs is None:
         raise UsageError(f"{record.method} on {record.task}, seed {record.seed}, has no designs.")
     return designs
-
-
-def _design_columns(record: Record) -> dict[str, Any]:
-    designs = _stored_designs(record)
-    columns: dict[str, Any] = {"design": range(len(designs.x)), "score": designs.scores}
-    for name, values in zip(designs.names, designs.x.T, strict=True):
-        categories = designs.categories.get(name)
-        column = [categories[int(index)] for index in values] if categories else values
-        columns[f"x_{name}" if name in ("design", "score") else name] = column
-    return columns
-
-
-def _stack(parts: Iterable[tuple[Record, dict[str, Any]]], index: str) -> "pd.DataFrame":
-    import pandas as pd
-
-    frames = [
-        pd.DataFrame(
-            {name: getattr(record, name) for name in _TRIAL}
-            | {f"x_{name}" if name in _TRIAL else name: values for name, values in columns.items()}
-        )
-        for record, columns in parts
-    ]
-    return (
-        pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=[*_TRIAL, index])
-    )

@@ -1,5 +1,6 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import functools
 import re
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -22,7 +23,9 @@ def write_csv(frame: "pd.DataFrame", file: str | Path | IO[str]) -> None:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufcmM":
             cells = frame.iloc[:, position].to_numpy(dtype=object)
-            safe.isetitem(position, np.frompyfunc(_inert, 1, 1)(cells))
+            safe.isetitem(
+                position, np.frompyfunc(functools.lru_cache(typed=True)(_inert), 1, 1)(cells)
+            )
     header = [_inert(name) for name in frame.columns]
     safe.to_csv(file, index=False, header=header, lineterminator="\n")
 

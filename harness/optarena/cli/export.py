@@ -2,6 +2,7 @@
 
 import enum
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +17,8 @@ from optarena.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_CELLS_AT_ONCE = 2**18
 
 
 class Format(enum.StrEnum):
@@ -64,10 +67,20 @@ def _write(frame: "pd.DataFrame", format: Format, file: IO[Any]) -> None:
     if format is Format.csv:
         write_csv(frame, file)
     elif format is Format.json:
-        # pandas' own JSON rounds to 15 digits, which would change designs.
-        file.write(orjson.dumps(frame.to_dict("records"), option=orjson.OPT_APPEND_NEWLINE))
+        file.writelines(_json(frame))
     else:
         # A variable may be a number in one task and a category in another.
         mixed = frame.select_dtypes(include="object", exclude="string").columns
         file.write(frame.astype(dict.fromkeys(mixed, "string")).to_parquet(index=False))
     file.flush()
+
+
+def _json(frame: "pd.DataFrame") -> Iterator[bytes]:
+    """An object a row. pandas' own JSON rounds to 15 digits, which would change designs."""
+    names, step = frame.columns.tolist(), max(1, _CELLS_AT_ONCE // frame.shape[1])
+    yield b"["
+    for start in range(0, len(frame), step):
+        rows = frame.iloc[start : start + step].to_numpy(dtype=object).tolist()
+        objects = [dict(zip(names, row, strict=True)) for row in rows]
+        yield b"," * bool(start) + orjson.dumps(objects)[1:-1]
+    yield b"]\n"
