@@ -7,11 +7,8 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, ClassVar
-
-import cloudpickle
 
 from optarena.entries import MethodEntry, TaskEntry
 from optarena.errors import UsageError, unknown_name
@@ -62,15 +59,6 @@ def task_entry(thing: Any, name: str | None = None) -> TaskEntry:
     return TaskEntry(name or _name(thing), _summary(thing), thing, _options(thing))
 
 
-def send_by_value_if_hidden(thing: Any) -> None:
-    """Let code reach workers that could not import it, as when a test runner loaded it by path."""
-    for part in (thing, getattr(thing, "function", None)):
-        module = sys.modules.get(getattr(part, "__module__", ""))
-        top = module.__name__.partition(".")[0] if module else "__main__"
-        if top not in ("__main__", *sys.stdlib_module_names) and not PathFinder.find_spec(top):
-            cloudpickle.register_pickle_by_value(module)
-
-
 def is_file_reference(name: str) -> bool:
     """Whether a name points into a Python file, and not at the registry."""
     return name.endswith(".py") or ".py:" in name
@@ -100,7 +88,6 @@ def load_from_file(reference: str) -> tuple[Any, str]:
         ) from error
     if name not in vars(module):
         raise unknown_name(f"name in {path.name}:", name, (n for n in dir(module) if n[0] != "_"))
-    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
     return getattr(module, name), f"{path.name}:{name}"
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from optarena.errors import UsageError
 from optarena.options import option_values
-from optarena.sources import is_library, source_digest
+from optarena.sources import is_hidden, is_library, source_digest
 from optarena.specs import MethodSpec
 from optarena.task import Task
 
@@ -73,10 +73,10 @@ def _digest(owner: str, value: Any, modules: list[str]) -> str:
 
 def _is_imported(thing: Any) -> bool:
     """Whether a class or function is pickled as a name to import, and not by value."""
-    name = getattr(thing, "__module__", None)
-    if name == "__main__" or name in cloudpickle.list_registry_pickle_by_value():
+    name = getattr(thing, "__module__", None) or ""
+    if name == "__main__" or name in cloudpickle.list_registry_pickle_by_value() or is_hidden(name):
         return False
-    found: Any = sys.modules.get(name or "")
+    found: Any = sys.modules.get(name)
     for part in getattr(thing, "__qualname__", "").split("."):
         found = getattr(found, part, None)
     return found is thing

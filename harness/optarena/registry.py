@@ -113,7 +113,6 @@ class Registry:
             from_file = adhoc.is_file_reference(name)
             entry = describe(*self._load_from_file(name)) if from_file else catalogue.find(name)
         else:
-            adhoc.send_by_value_if_hidden(wanted)
             entry = describe(wanted)
         return Spec(entry, build_options(entry.options, given, entry.name))
 

@@ -33,6 +33,16 @@ def is_library(module: str) -> bool:
     return not files or any(files[0].is_relative_to(folder) for folder in _LIBRARY_FOLDERS)
 
 
+def is_hidden(module: str) -> bool:
+    """Whether a module is Python source that was loaded by path, so no worker could import it."""
+    top = module.partition(".")[0]
+    if top == "__main__" or not str(getattr(sys.modules.get(module), "__file__", "")).endswith(
+        ".py"
+    ):
+        return False
+    return not any(finder.find_spec(top, None) for finder in sys.meta_path)
+
+
 @functools.cache
 def source_digest(*modules: str) -> str:
     """Digest these modules, and all that they import from their own package or from local code.

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -155,3 +156,17 @@ def test_a_gpu_trial_records_its_device_and_peak_memory(toys):
     (record,) = optarena.run(hungry, LINE, 1, device="cuda", controls=False).records
     assert (record.status, record.device) == ("ok", "cuda")
     assert record.peak_gpu_bytes >= 2**23
+
+
+def test_a_constraint_from_a_module_loaded_by_path_travels_and_is_digested(monkeypatch):
+    def best(limit):
+        module = types.ModuleType("limits")
+        module.__file__ = "limits.py"
+        exec(f"def over(x): return x[:, 0] - {limit}", vars(module))
+        monkeypatch.setitem(sys.modules, "limits", module)
+        task = optarena.load_task("double-peak[budget=40]")
+        task.constraints = (optarena.Constraint(module.over),)
+        results = optarena.run("random", task, 1, controls=False, jobs=1)
+        return results.designs(results.records[0])[0, 0]
+
+    assert best(0.9) > 0.1 > best(0.2)

@@ -4,9 +4,11 @@ These pickles pass only between the processes of one run. Nothing pickled is sto
 """
 
 import io
+import sys
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any
 
 import cloudpickle
@@ -16,7 +18,7 @@ from optarena.digests import imported_modules
 from optarena.errors import UsageError
 from optarena.plan import Trial
 from optarena.record import Designs, Record
-from optarena.sources import source_digest
+from optarena.sources import is_hidden, source_digest
 
 Outcome = tuple[Record, Designs | None]
 
@@ -77,4 +79,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # SciPy's distributions hold NumPy's global generator. A copy would escape the trial's seed.
         if value is _global_generator():
             return _global_generator, ()
+        if isinstance(value, type | FunctionType) and is_hidden(value.__module__ or ""):
+            cloudpickle.register_pickle_by_value(sys.modules[value.__module__])
         return super().reducer_override(value)
