@@ -10,7 +10,7 @@ PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text
 def test_nothing_that_users_install_has_an_upper_pin():
     extras = (each for name, each in PROJECT["optional-dependencies"].items() if name != "dev")
     for requirements in (PROJECT["dependencies"], *extras):
-        assert not [each for each in requirements if re.search("<|==|~=", each)]
+        assert not [each for each in requirements if re.match("[^;]*(<|==|~=)", each)]
 
 
 def test_no_task_needs_another_tasks_extra():
@@ -24,5 +24,10 @@ assert not registry.failures
 for name in ("tfbind8", "superconductor", "table"):
     registry.tasks[name].load()
 print(optarena.load_task("double-peak").evaluate([[0.35]]).round(3))
+try:
+    optarena.load_task("robot-push")
+except optarena.UsageError as error:
+    print(error)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[8.985]\n"
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert output.startswith("[8.985]\nrobot-push needs Box2D")

@@ -5,12 +5,19 @@ import math
 from dataclasses import asdict
 
 import numpy as np
-from Box2D import b2World
 
-from optarena import Array, Optimum
+from optarena import Array, Optimum, UsageError
 from optarena.function_task import FunctionTask
 from optarena.noise import SamplerNoise
 from optarena_tasks.robust.plugin import RobustOptions
+
+try:
+    from Box2D import b2World
+except ImportError as error:
+    raise UsageError(
+        "robot-push needs Box2D, which is not installed. It comes with optarena on Python 3.11 to "
+        "3.13, except on Linux on Arm; PyPI has no other builds of it."
+    ) from error
 
 _GOALS = ((-3, 3), (3, -3), (4.3, 4.3), (5.1, 3))
 _SECOND_MEAN = np.array([-1.0, 1.0, 0.0])
