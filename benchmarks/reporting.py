@@ -46,6 +46,14 @@ def trial(task, method, seed, rng):
     return record, Designs(list("abcdefgh"), {}, x, rng.random(n))
 
 
+def fill(folder, tasks=TASKS, seeds=SEEDS):
+    """Store a trial for each of 25 methods, on each task and seed."""
+    rng = np.random.default_rng(0)
+    with mock.patch("os.fsync"):  # these files need not outlive a power cut
+        for cell in itertools.product(range(tasks), range(len(METHODS)), range(seeds)):
+            store.save(folder, *trial(*cell, rng))
+
+
 def command(*arguments):
     from optarena.cli.main import main
 
@@ -64,10 +72,7 @@ class TenThousandTrials:
     number, rounds, repeat, warmup_time, timeout = 1, 3, 1, 0, 300
 
     def setup_cache(self):
-        folder, rng = Path("trials").resolve(), np.random.default_rng(0)
-        with mock.patch("os.fsync"):  # these files need not outlive a power cut
-            for cell in itertools.product(range(TASKS), range(len(METHODS)), range(SEEDS)):
-                store.save(folder, *trial(*cell, rng))
+        fill(folder := Path("trials").resolve())
         return str(folder)
 
     def time_leaderboard(self, folder):

@@ -15,9 +15,10 @@ from optarena_tasks.tables.files import MAX_ROWS
 from optarena_tasks.tables.table import Table
 
 
-def experiments(rows):
+def experiments(rows, columns=8):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.random((rows, 8)).round(4), columns=list("abcdefgh"))
+    names = [*"abcdefgh", *(f"x{index}" for index in range(8, columns))]
+    table = pd.DataFrame(rng.random((rows, columns)).round(4), columns=names)
     table["solvent"] = rng.choice(["water", "ethanol", "toluene"], rows)
     signal = (table.solvent == "water") - (table.a - 0.3) ** 2 - table.b * table.c
     return table.assign(result=(signal + rng.normal(0, 0.05, rows)).round(4))

@@ -167,3 +167,16 @@ def test_cma_es_does_not_follow_a_surrogate_to_infinity():
     problem = Problem(Space([Continuous("a")]), Data(x, x[:, 0]), n_designs=1)
     designs = optarena.solve("cma-es[searches=1,max_updates=50]", problem).designs
     assert designs[0, 0] == pytest.approx(2, abs=1e-5)
+
+
+def test_cma_es_stops_when_it_has_converged_and_not_on_a_plateau():
+    def spent(function, budget):
+        x = np.full((1, 2), 1.5)
+        problem = Problem(Space.box([(-1, 2)] * 2), Data(x, function(x)), budget, n_designs=1)
+        solution = optarena.solve("cma-es", problem, observe=function)
+        return solution.evaluations, solution.designs
+
+    evaluations, designs = spent(lambda x: -np.square(x).sum(axis=1), 100_000)
+    assert evaluations < 5000
+    np.testing.assert_allclose(designs, 0, atol=1e-6)
+    assert spent(lambda x: np.zeros(len(x)), 120)[0] == 120

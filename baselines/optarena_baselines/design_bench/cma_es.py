@@ -16,6 +16,9 @@ from optarena_baselines.design_bench.options import CmaEsOptions
 #: Past this many coordinates only variances adapt: a full covariance needs about d² evaluations
 #: to learn, and d³ time to decompose.
 _FULL_COVARIANCE = 100
+#: Those of cma's reasons to stop past which its arithmetic breaks down. The others, such as a flat
+#: or stagnant generation, are usual under noise and on categories.
+_EXHAUSTED = {"tolx", "noeffectaxis", "noeffectcoord", "tolconditioncov", "tolfacupx"}
 
 
 class Search:
@@ -32,7 +35,7 @@ class Search:
         rng: np.random.Generator,
         limits: Array | None = None,
     ) -> None:
-        self.encoding = encoding
+        self.encoding, self.exhausted = encoding, False
         numbers = torch.stack([encoding.lower, encoding.upper])[:, : encoding.n_numeric]
         self._box = (numbers if limits is None else encoding.rows(limits).numeric).cpu().numpy()
         # cma needs two coordinates or more, so a spare one is added and ignored.
@@ -51,11 +54,14 @@ class Search:
         return self._designs(np.array(self._population))
 
     def tell(self, values: Array) -> None:
-        """Update from that generation's values."""
+        """Update from that generation's values, unless the search is `exhausted`."""
+        if self.exhausted:
+            return
         numbers = np.array(self._population)[:, : self.encoding.n_numeric]
         # Designs are clipped, so nothing else would stop the mean drifting out of bounds.
         outside = np.square(numbers - numbers.clip(*self._box)).sum(axis=1)
         self.strategy.tell(self._population, (outside * (values.std() or 1) - values).tolist())
+        self.exhausted = bool(_EXHAUSTED.intersection(self.strategy.stop()))
 
     def mean(self) -> Array:
         """The design at the distribution's centre, as (1, d)."""
@@ -73,7 +79,7 @@ class CmaEs(Baseline):
     Hansen, "The CMA Evolution Strategy: A Tutorial" (2016). Design-Bench runs 128 searches on
     relaxed logits and takes one design from each. Here there are fewer, each gives its share of
     distinct designs, and only valid designs are scored. With a budget it recommends the
-    distribution's mean, which averages out noise.
+    distribution's mean, which averages out noise, and stops early once its steps have no effect.
     """
 
     options: CmaEsOptions
@@ -84,6 +90,8 @@ class CmaEs(Baseline):
         if self._online is None:
             start = self.data.top(1).x[0]
             self._online = Search(self.make_encoding(), start, self.options.sigma, self.rng)
+        if self._online.exhausted:
+            return np.empty((0, self.space.dim))
         generation = self._online.ask()
         self._awaited = len(generation)
         return generation[:limit]

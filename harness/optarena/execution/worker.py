@@ -73,9 +73,9 @@ class _Worker:
             torch.set_grad_enabled(True)
             torch.set_flush_denormal(False)
             torch.set_float32_matmul_precision("highest")
-            if self.device != "cpu":
-                torch.backends.cudnn.benchmark = False
-                torch.backends.cudnn.deterministic = True
+            # On a GPU, convolutions and the gradient of `gather` otherwise sum in any order.
+            torch.set_deterministic_debug_mode("default" if self.device == "cpu" else "warn")
+            torch.backends.cudnn.benchmark = False
 
 
 def _listen(channel: BinaryIO, requests: "queue.SimpleQueue[Request]") -> None:

@@ -66,7 +66,7 @@ def drive(
         data = problem.data + session.evaluate(_space_filling(problem, seed))
         problem = dataclasses.replace(problem, data=data, budget=0)
     context = Context(generator(seed, Stream.METHOD), device, session.checkpoint)
-    seed_globals(seed)
+    seed_globals(seed, device)
     on_start()
     with session.clock():
         method = construct(problem, spec.options, context)

@@ -20,12 +20,12 @@ def generator(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream, index)))
 
 
-def seed_globals(seed: int) -> None:
+def seed_globals(seed: int, device: str) -> None:
     """Seed the generators that methods and their libraries use without being handed one."""
     value = int(generator(seed, Stream.GLOBAL).integers(1, 2**32))
     random.seed(value)
     np.random.seed(value)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(value)
-        if torch.cuda.is_initialized():
+        if device != "cpu":
             torch.cuda.manual_seed_all(value)

@@ -85,7 +85,7 @@ def _run(
     on_phase: Callable[[str], None] = lambda phase: None,
 ) -> tuple[Record, Designs]:
     seed = blank.seed
-    seed_globals(seed)
+    seed_globals(seed, device)
     problem = task.problem(generator(seed, Stream.STARTING_DATA))
     checked_values(problem.data.y, len(problem.data.x), "starting_data()")
     best_start = task.sign * float(problem.data.y.max()) if len(problem.data) else None
@@ -100,7 +100,7 @@ def _run(
         on_start=lambda: on_phase("method"),
     )
     on_phase("scoring")
-    seed_globals(seed)  # so that an oracle that uses them is not steered by the method
+    seed_globals(seed, device)  # so that an oracle that uses them is not steered by the method
     metrics, curve, values = score(task, solution, best_start)
     record = dataclasses.replace(
         blank,
