@@ -28,6 +28,14 @@ def test_the_leading_group_and_those_behind_the_controls_are_named(trials):
     assert [row.beats_controls for row in found.values()] == [True, True, True, None, False, None]
 
 
+def test_a_median_that_beats_the_controls_is_named_where_best_does_not(trials):
+    records = trials("random", 0.9 + NOISE) + trials("lucky", 0.9 - NOISE)
+    records += trials("learned", 0.9 + NOISE[::-1], metrics={"median": 0.8})
+    found = {name: (r.beats_controls, r.median_beats_controls) for name, r in rows(records).items()}
+    assert found == {"random": (None, None), "lucky": (False, False), "learned": (False, True)}
+    assert "in median, though not in best: learned." in str(Leaderboard(records))
+
+
 def test_lower_wins_on_a_task_that_is_minimised(trials):
     low, high = (trials(n, s + NOISE, direction="minimize") for n, s in [("z", 0.1), ("random", 1)])
     board = Leaderboard(low + high)

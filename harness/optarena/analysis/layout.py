@@ -244,6 +244,8 @@ def _notes(task: TaskStandings, digits: Digits) -> list[str]:
         notes.append("One seed gives no interval and no test.")
     elif task.rows[0].finished and not task.controls:
         notes.append("There is no control to test against.")
+    typical = [r.method for r in task.rows if r.median_beats_controls and not r.beats_controls]
+    notes += _listed("Beat the controls in median, though not in best", typical)
     if task.metric == "regret":
         optimum = digits.number(facts.optimum)
         against = (

@@ -173,6 +173,7 @@ def _figures(task: TaskStandings, row: Standing) -> dict[str, Any]:
         "place": row.place,
         "leading": row.leading,
         "beats_controls": row.beats_controls,
+        "median_beats_controls": row.median_beats_controls,
         "seeds": len(row.finished),
         "failures": row.failures,
         "skipped": row.skipped,

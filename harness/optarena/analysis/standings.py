@@ -70,6 +70,7 @@ class Standing:
         leading: whether it cannot be told apart from the leader. None where nothing was tested.
         beats_controls: whether it is significantly better than every control. None for a control,
             and where nothing was tested.
+        median_beats_controls: the same for `median`, on an offline task.
     """
 
     method: str
@@ -77,6 +78,7 @@ class Standing:
     place: int | None = None
     leading: bool | None = None
     beats_controls: bool | None = None
+    median_beats_controls: bool | None = None
     _estimates: dict[str, Estimate | None] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -86,7 +88,11 @@ class Standing:
     @cached_property
     def scores(self) -> Sample:
         """`best` for each finished seed, signed so that higher is better."""
-        return {record.seed: sign(record) * record.metrics["best"] for record in self.finished}
+        return self.signed("best")
+
+    def signed(self, metric: str) -> Sample:
+        """The metric for each finished seed that has it, signed so that higher is better."""
+        return {r.seed: sign(r) * r.metrics[metric] for r in self.finished if metric in r.metrics}
 
     @property
     def is_control(self) -> bool:
@@ -173,8 +179,8 @@ class TaskStandings:
         mean = sign(self.facts) * (row.mean("best") or 0.0)
         return -len(row.finished), -float(f"{mean:.12g}")
 
-    def _p(self, better: Standing, worse: Standing) -> float:
-        return p_greater(better.scores, worse.scores, by=ROUNDING * span(self.facts))
+    def _p(self, better: Sample, worse: Sample) -> float:
+        return p_greater(better, worse, by=ROUNDING * span(self.facts))
 
     def _test_against_leader(self, contenders: list[Standing]) -> None:
         if len(contenders) < 2:
@@ -183,16 +189,23 @@ class TaskStandings:
         leader.leading = True
         # The leader is picked after seeing the scores, so any ordered pair could have been tested.
         pairs = len(contenders) * len(others)
-        for row, p in zip(
-            others, holm([self._p(leader, row) for row in others], pairs), strict=True
-        ):
+        adjusted = holm([self._p(leader.scores, row.scores) for row in others], pairs)
+        for row, p in zip(others, adjusted, strict=True):
             row.leading = bool(p > ALPHA)
 
     def _test_against_controls(self, contenders: list[Standing]) -> None:
-        if not (controls := self.controls):
+        if not self.controls:
             return
         methods = [row for row in contenders if not row.is_control]
+        for row, beats in zip(methods, self._beat_controls(methods, "best"), strict=True):
+            row.beats_controls = beats
+        if self.facts.setting == "offline":
+            for row, beats in zip(methods, self._beat_controls(methods, "median"), strict=True):
+                row.median_beats_controls = beats
+
+    def _beat_controls(self, methods: list[Standing], metric: str) -> list[bool]:
+        controls = [control.signed(metric) for control in self.controls]
+        samples = (row.signed(metric) for row in methods)
         # Beating every control is one claim, as strong as its weakest part.
-        weakest = [max(self._p(row, control) for control in controls) for row in methods]
-        for row, p in zip(methods, holm(weakest), strict=True):
-            row.beats_controls = bool(p <= ALPHA)
+        weakest = [max(self._p(sample, control) for control in controls) for sample in samples]
+        return [bool(p <= ALPHA) for p in holm(weakest)]
