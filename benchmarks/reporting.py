@@ -1,4 +1,4 @@
-"""`leaderboard`, `compare` and `report` on a folder of 10,000 trials."""
+"""`leaderboard`, `compare`, `report` and `export` on a folder of 10,000 trials."""
 
 import contextlib
 import io
@@ -83,6 +83,12 @@ class TenThousandTrials:
 
     def time_report(self, folder):
         command("report", folder)
+
+    def time_export_curves(self, folder):
+        command("export", folder, "--curves", "--out", "curves.parquet")
+
+    def peakmem_export_designs(self, folder):
+        command("export", folder, "--designs", "--out", "designs.json")
 
     def peakmem_leaderboard(self, folder):
         command("leaderboard", folder)

@@ -6,9 +6,12 @@ from botorch.fit import fit_gpytorch_mll
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
 import optarena
-import optarena_airbo.loop  # noqa: F401 (imported off the clock, as the harness does)
+import optarena_airbo.loop
+import optarena_airbo.peers  # noqa: F401 (imported off the clock, as the harness does)
+from optarena.protocol import run_trial
 from optarena_airbo import MMDGP
 
+from .made_up_tasks import budget, constrained_rows
 from .mmd_cases import DEVICES, TIMER, TRAIN
 
 
@@ -48,6 +51,30 @@ class Trial(OnATask):
 
     def observe(self, x):
         return self.task.sign * self.task.observe(x, self.rng)
+
+
+class LargeTrial:
+    """Scored trials of the kinds whose cost could grow faster than their size."""
+
+    timer = staticmethod(TIMER)
+    number, repeat, rounds, warmup_time = 1, 2, 1, 0
+    version = "1"
+
+    def setup(self):
+        self.long, self.constrained = budget(10), constrained_rows(1)
+        self.crowded = optarena.load_task("double-peak[initial=200,budget=2]")
+
+    def time_airbo_for_400_evaluations(self):
+        run_trial("airbo", self.long)
+
+    def time_gradient_ascent_under_a_chance_constraint(self):
+        run_trial("gradient-ascent", self.constrained)
+
+    def time_botorch_robust_from_200_rows(self):
+        run_trial("botorch-robust", self.crowded)
+
+    def peakmem_botorch_robust_from_200_rows(self):
+        run_trial("botorch-robust", self.crowded)
 
 
 class Scoring:

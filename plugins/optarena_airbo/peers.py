@@ -89,7 +89,7 @@ class BotorchEi(Method):
 
         @torch.no_grad()
         def worth(x: Array) -> tuple[Array, Array]:
-            values = [acquisition(u) for u in self._inputs.encode(x)[:, None].split(self._batch)]
+            values = [acquisition(u) for u in self._batches(x)]
             return torch.cat(values).cpu().numpy(), np.zeros(len(x))
 
         search = Search(self.problem, self._inputs, self.rng)
@@ -107,11 +107,13 @@ class BotorchEi(Method):
     @torch.no_grad()
     def predict(self, x: Array) -> tuple[Array, Array]:
         # A batch entry holds one design's perturbations, or the design alone if there are none.
-        batches = self._inputs.encode(x)[:, None].split(self._batch)
-        joints = (self._model.posterior(u).distribution for u in batches)
+        joints = (self._model.posterior(u).distribution for u in self._batches(x))
         moments = [torch.stack([j.mean.mean(1), j.covariance_matrix.mean((1, 2))]) for j in joints]
         mean, variance = torch.hstack(moments).cpu().numpy()
         return mean, np.sqrt(variance.clip(0))
+
+    def _batches(self, x: Array) -> tuple[Tensor, ...]:
+        return torch.split(self._inputs.encode(x)[:, None], self._batch)
 
     def _acquisition(self) -> AcquisitionFunction:
         return LogExpectedImprovement(self._model, best_f=self._y[self._allowed()].max())

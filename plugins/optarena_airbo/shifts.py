@@ -45,7 +45,7 @@ def rough_shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tenso
     right = torch.cat([e, torch.ones_like(e[:, :1]), e.square().sum(1, keepdim=True) / 2], 1).T
     room = _ROUGH_BLOCK if x.is_cpu else 256 * _ROUGH_BLOCK
     sums = []
-    for rows in x.split(max(1, room // (len(y) * max(right.shape)))):
+    for rows in torch.split(x, max(1, room // (len(y) * max(right.shape)))):
         gaps = (rows[:, None] - y).flatten(0, 1).float()
         halves = gaps.square().sum(1, keepdim=True) / 2
         t = torch.cat([gaps, halves, torch.ones_like(halves)], 1) @ right
