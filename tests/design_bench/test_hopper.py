@@ -74,6 +74,6 @@ def test_overflowing_weights_score_the_minimum_and_leave_no_log():
 
 def test_a_worker_with_another_mujoco_refuses_to_score(monkeypatch):
     task = optarena.load_task("hopper")
-    monkeypatch.setattr("mujoco.__version__", "3.2.0")
+    monkeypatch.setattr("mujoco.__version__", "2.3.7")
     with pytest.raises(UsageError, match="same release"):
         task.evaluate(task.sample.x)
