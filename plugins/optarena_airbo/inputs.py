@@ -6,12 +6,12 @@ from torch import Tensor
 
 from optarena import Array, Problem
 from optarena.noise import common_draws
+from optarena.toolkit import class_codes
 
 #: A GP is given at most this many rows, since its cost is cubic in them.
 MAX_ROWS = 512
 #: Past this many rows a step gets no more kernel values, so that time is linear in the budget.
 FULL_EFFORT_ROWS = 128
-_CODE_LENGTH = 32
 
 
 def training_rows(worth: Array) -> Array:
@@ -24,14 +24,6 @@ def training_rows(worth: Array) -> Array:
         return rows
     best = np.argsort(-worth[:-half], kind="stable")[:half]
     return np.concatenate([np.sort(best), rows[-half:]])
-
-
-def _codes(count: int) -> Array:
-    """A row for each category: one-hot, or for many, random signs that are about as far apart."""
-    if count <= _CODE_LENGTH:
-        return np.asarray(np.eye(count) / np.sqrt(2))
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (count, _CODE_LENGTH))
-    return np.asarray(signs / np.sqrt(2 * _CODE_LENGTH))
 
 
 class Inputs:
@@ -49,7 +41,8 @@ class Inputs:
         self.lower, self.upper = self.space.limits(problem.data.x)
         self.ordered = ~self.space.categorical
         self._span = np.where(self.upper > self.lower, self.upper - self.lower, 1.0)[self.ordered]
-        self._codes = {k: _codes(int(self.upper[k]) + 1) for k in np.flatnonzero(~self.ordered)}
+        columns = np.flatnonzero(~self.ordered)
+        self._codes = {k: class_codes(int(self.upper[k]) + 1) / np.sqrt(2) for k in columns}
         widths = [len(self._span), *(codes.shape[1] for codes in self._codes.values())]
         self._offsets, self.width = np.cumsum(widths)[:-1], sum(widths)
 

@@ -2,7 +2,6 @@
 
 import warnings
 from copy import deepcopy
-from functools import cache
 
 import numpy as np
 import torch
@@ -17,11 +16,9 @@ from torch import Tensor
 
 from optarena import Array, Data, Space
 from optarena.duplicates import distinct_rows
-from optarena.toolkit import Scaler
+from optarena.toolkit import Scaler, class_codes
 
 _SAMPLES = 128
-#: The GP's time grows with its coordinates, so a categorical variable gets at most this many.
-_CODE_LENGTH = 32
 #: A batch is first picked among this many designs, most of them near this many of the best rows.
 _POOL, _PARENTS = 384, 16
 #: A neighbour differs from its row in about this many categories, and this many numbers.
@@ -40,7 +37,7 @@ class GaussianProcess:
         self.limits = np.array(space.limits(x))
         self._numeric = np.flatnonzero(~space.categorical)
         columns = np.flatnonzero(space.categorical)
-        self._codes = {column: _class_codes(int(space.upper[column]) + 1) for column in columns}
+        self._codes = {column: class_codes(int(space.upper[column]) + 1) for column in columns}
         self._origin, top = self.limits[:, self._numeric]
         self._extent = top - self._origin
         self._hyperparameters: dict[str, Tensor] = {}
@@ -121,15 +118,6 @@ class GaussianProcess:
         numbers = (x[:, self._numeric] - self._origin) / np.where(self._extent, self._extent, 1)
         classes = [codes[x[:, column].astype(int)] for column, codes in self._codes.items()]
         return torch.tensor(np.hstack([numbers, *classes]), device=self.device)
-
-
-@cache
-def _class_codes(classes: int) -> Array:
-    """A row for each class: one-hot, or for many classes fixed random bits about as far apart."""
-    if classes <= _CODE_LENGTH:
-        return np.eye(classes)
-    bits = np.random.default_rng(0).integers(2, size=(classes, _CODE_LENGTH))
-    return np.asarray(bits * 2 / _CODE_LENGTH**0.5)
 
 
 def greedy_batch(samples: Tensor, best: Tensor, q: int) -> list[int]:

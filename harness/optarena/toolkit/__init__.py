@@ -1,6 +1,6 @@
 """Torch parts that methods share. Importing this package imports torch."""
 
-from optarena.toolkit.encoding import Encoding, Group, Rows, Scaler
+from optarena.toolkit.encoding import Encoding, Group, Rows, Scaler, class_codes
 from optarena.toolkit.ensemble import Ensemble
 from optarena.toolkit.motifs import Motifs
 from optarena.toolkit.networks import MLP, torch_generator, uniform_parameter
@@ -18,6 +18,7 @@ __all__ = [
     "Scaler",
     "Surrogate",
     "SurrogateMethod",
+    "class_codes",
     "cosine_rate",
     "count_steps",
     "minibatches",
