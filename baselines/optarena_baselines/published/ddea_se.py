@@ -18,13 +18,13 @@ _MAX_POOL = 10**9
 
 def fit_rbf(z: Tensor, y: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
     """An RBF network on shuffled rows: k-means centres, squared widths, weights and a bias last."""
-    centres = z[torch.arange(count, device=z.device) % len(z)]
+    centres, norms = z[torch.arange(count, device=z.device) % len(z)], _norms(z)
     for _ in range(_LLOYD_STEPS):
-        nearest = _squared_distances(z, centres).min(1).indices
+        nearest = _squared_distances(z, norms, centres, _norms(centres)).min(1).indices
         members = z.new_zeros(count, len(z)).scatter_(0, nearest[None], 1.0)
         sizes = members.sum(1, keepdim=True)
         centres = torch.where(sizes > 0, members @ z / sizes, centres)
-    distances = _squared_distances(z, centres)
+    distances = _squared_distances(z, norms, centres, _norms(centres))
     widths = distances.mean(0).clamp_min(1e-6)
     basis = _basis(distances, widths).double()
     gram = basis.T @ basis
@@ -80,7 +80,8 @@ class DdeaSe(Search):
 
     def opinions(self, z: Tensor, models: Array | slice) -> Tensor:
         """The standardised predictions of some of the pool: (models, n)."""
-        basis = _basis(_squared_distances(z, self.centres[models]), self.widths[models, None])
+        distances = _squared_distances(z, _norms(z), self.centres[models], self.norms[models])
+        basis = _basis(distances, self.widths[models, None])
         return (basis @ self.weights[models, :, None]).squeeze(-1)
 
     def cross(self, x: Array) -> Array:
@@ -110,18 +111,26 @@ class DdeaSe(Search):
                 f"{options.models} networks of {count} centres in {self.encoding.size} dimensions "
                 "would take over 4 GB. Lower ddea-se's `models` or `centres`."
             )
-        pool = []
-        for _ in range(options.models):
+        # Filled in place: parts that are kept between large temporaries fragment the heap.
+        self.centres = self.y.new_empty(options.models, count, self.encoding.size)
+        self.widths, self.weights = (self.y.new_empty(options.models, count + k) for k in (0, 1))
+        for k in range(options.models):
             kept = min(max(self.rng.binomial(n, 0.5), 1), options.max_rows or n)
             index = torch.as_tensor(self.rng.choice(n, kept, replace=False), device=self.device)
-            pool.append(fit_rbf(self.rows[index], self.y[index], count))
-        self.centres, self.widths, self.weights = map(torch.stack, zip(*pool, strict=True))
+            network = fit_rbf(self.rows[index], self.y[index], count)
+            self.centres[k], self.widths[k], self.weights[k] = network
+        self.norms = torch.stack([_norms(centres) for centres in self.centres])
 
 
-def _squared_distances(z: Tensor, centres: Tensor) -> Tensor:
-    """(n, size) and (..., c, size) -> (..., n, c)."""
+def _norms(z: Tensor) -> Tensor:
+    """Squared lengths along the last axis. On wide rows they are too dear to repeat."""
+    return z.square().sum(-1)
+
+
+def _squared_distances(z: Tensor, norms: Tensor, centres: Tensor, centre_norms: Tensor) -> Tensor:
+    """(n, size) and (..., c, size), each with its `_norms`, -> (..., n, c)."""
     products = (z @ centres.mT).mul_(-2)
-    return products.add_(z.square().sum(1)[:, None]).add_(centres.square().sum(-1)[..., None, :])
+    return products.add_(norms[:, None]).add_(centre_norms[..., None, :])
 
 
 def _basis(distances: Tensor, widths: Tensor) -> Tensor:
