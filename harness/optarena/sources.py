@@ -35,10 +35,8 @@ def is_library(module: str) -> bool:
 
 def is_hidden(module: str) -> bool:
     """Whether a module is Python source that was loaded by path, so no worker could import it."""
-    top = module.partition(".")[0]
-    if top == "__main__" or not str(getattr(sys.modules.get(module), "__file__", "")).endswith(
-        ".py"
-    ):
+    top, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
+    if top == "__main__" or not str(file).endswith(".py"):
         return False
     return not any(finder.find_spec(top, None) for finder in sys.meta_path)
 

@@ -23,13 +23,12 @@ def write_csv(frame: "pd.DataFrame", file: str | Path | IO[str]) -> None:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufcmM":
             cells = frame.iloc[:, position].to_numpy(dtype=object)
-            safe.isetitem(
-                position, np.frompyfunc(functools.lru_cache(typed=True)(_inert), 1, 1)(cells)
-            )
+            safe.isetitem(position, np.frompyfunc(_inert, 1, 1)(cells))
     header = [_inert(name) for name in frame.columns]
     safe.to_csv(file, index=False, header=header, lineterminator="\n")
 
 
+@functools.lru_cache(typed=True)  # long runs of rows share their names
 def _inert(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell

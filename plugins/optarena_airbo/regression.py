@@ -94,9 +94,8 @@ class Regression:
         known = len(self._signal)
         added = self.covariance.take(self._x, slice(known, None)) if known else self._x
         columns = self._between(self._x, added, self._fitted)
-        self._signal = signal = torch.hstack(
-            [torch.cat([self._signal, columns[:known].T]), columns]
-        )
+        known_columns = torch.cat([self._signal, columns[:known].T])
+        self._signal = signal = torch.hstack([known_columns, columns])
         self._noise = self._variances(self._x, self._levels, self._fitted)
         self._factor = _cholesky(signal + self._noise.diag())
         self._constant, self._alpha = _solve(self._factor, self._y)

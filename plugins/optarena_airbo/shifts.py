@@ -48,8 +48,9 @@ def rough_shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tenso
     for rows in torch.split(x, max(1, room // (len(y) * max(right.shape)))):
         gaps = (rows[:, None] - y).flatten(0, 1).float()
         halves = gaps.square().sum(1, keepdim=True) / 2
-        t = torch.cat([gaps, halves, torch.ones_like(halves)], 1) @ right
-        sums.append(profile(t.clamp_min_(0)) @ weights)
+        left = torch.cat([gaps, halves, torch.ones_like(halves)], 1)
+        for part in torch.split(left, max(1, room // len(weights))):
+            sums.append(profile((part @ right).clamp_min_(0)) @ weights)
     return torch.cat(sums).view(len(x), -1).double()
 
 
