@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import importlib.machinery
+import importlib.metadata
 import importlib.util
 import site
 import sys
@@ -34,11 +35,18 @@ def is_library(module: str) -> bool:
 
 
 def is_hidden(module: str) -> bool:
-    """Whether a module is Python source that was loaded by path, so no worker could import it."""
+    """Whether a module is Python source that no worker could import.
+
+    Test runners and asv load such modules by path, or through import hooks that workers lack. The
+    hooks of an installed package, such as an editable one, are in every interpreter.
+    """
     top, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
     if top == "__main__" or not str(file).endswith(".py"):
         return False
-    return not any(finder.find_spec(top, None) for finder in sys.meta_path)
+    return not importlib.machinery.PathFinder.find_spec(top) and top not in _installed_packages()
+
+
+_installed_packages = functools.cache(importlib.metadata.packages_distributions)
 
 
 @functools.cache

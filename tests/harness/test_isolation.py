@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import types
+from importlib.machinery import PathFinder
 
 import numpy as np
 import pytest
@@ -125,6 +126,18 @@ def zeros(problem):
 def test_code_from_a_module_that_workers_cannot_import_reaches_them(toys):
     (record,) = optarena.run(zeros, LINE, 1, controls=False).records
     assert (record.status, record.metrics["best"]) == ("ok", 0)
+
+
+def test_code_from_an_import_hook_that_workers_lack_reaches_them(toys, tmp_path, monkeypatch):
+    class Hook:
+        def find_spec(self, name, path, target=None):
+            return PathFinder.find_spec(name, [str(tmp_path / "aside")])
+
+    (tmp_path / "aside").mkdir()
+    (tmp_path / "aside/hooked.py").write_text("def ones(problem): return [[1, 1]] * 128")
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, Hook()])
+    (record,) = optarena.run(__import__("hooked").ones, LINE, 1, controls=False).records
+    assert (record.status, record.metrics["best"]) == ("ok", 2)
 
 
 def test_workers_are_spread_over_the_gpus(monkeypatch):
