@@ -1,6 +1,6 @@
 """Chance constraints, and the one test of them that methods and scoring share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,3 +39,13 @@ class Constraint:
     def _shares(self, x: Array, space: Space, noise: Noise | None, draws: int) -> Array:
         shares = ((self.values(ran) <= 0).mean(axis=1) for ran in runs(x, space, noise, draws))
         return np.concatenate([np.empty(0), *shares])
+
+
+def count_broken(
+    constraints: Iterable[Constraint], x: Array, space: Space, noise: Noise | None
+) -> Array:
+    """How many of the constraints each design breaks: (n, d) -> (n,)."""
+    counts = np.zeros(len(x), dtype=int)
+    for constraint in constraints:
+        counts += ~constraint.holds(x, space, noise)
+    return counts

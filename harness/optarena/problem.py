@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from optarena.constraints import Constraint
+from optarena.constraints import Constraint, count_broken
 from optarena.noise import Environment, Noise
 from optarena.space import Array, Space
 
@@ -51,10 +51,7 @@ class Problem:
 
     def broken(self, x: Array) -> Array:
         """How many constraints each design breaks, by the test that scores it: (n, d) -> (n,)."""
-        counts = np.zeros(len(x), dtype=int)
-        for constraint in self.constraints:
-            counts += ~constraint.holds(x, self.space, self.noise)
-        return counts
+        return count_broken(self.constraints, x, self.space, self.noise)
 
     def first_feasible(self, ranked: Array, n: int) -> Array:
         """The first `n` of the designs that break no constraint, or as many as there are."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from optarena.constraints import Constraint
+from optarena.constraints import Constraint, count_broken
 from optarena.noise import Environment, Noise
 from optarena.options import NoOptions
 from optarena.problem import Data, Problem
@@ -75,10 +75,7 @@ class Task:
 
         A design that does not is scored no better than the worst of the reference range.
         """
-        feasible = np.ones(len(x), dtype=bool)
-        for constraint in self.constraints:
-            feasible &= constraint.holds(x, self.space, self.noise)
-        return feasible
+        return np.asarray(count_broken(self.constraints, x, self.space, self.noise) == 0)
 
     def contents(self) -> Any:
         """What the task's digest covers beside its options and its source.
