@@ -68,7 +68,7 @@ class FunctionTask(Task):
         self.measurement_noise = measurement_noise
         self.environment, self.constraints = environment, tuple(constraints)
         if not budget and (self.noise or environment):
-            self.curve_points = _AVERAGED_CURVE_POINTS
+            self.curve_points = min(self.curve_points, _AVERAGED_CURVE_POINTS)
         self._check()
         if optimum is None and (budget or reference is None):
             optimum = self._best_known()

@@ -55,6 +55,15 @@ def test_noise_leaves_categories_alone_and_keeps_integers_whole():
     assert observed.std() > 1
 
 
+def test_averaged_offline_scores_get_a_short_curve_unless_a_subclass_wants_less():
+    class Slow(FunctionTask):
+        curve_points = 2
+
+    given = {"noise": 0.1, "budget": 0, "reference": (0, 1)}
+    assert FunctionTask(bowl, [(0, 1)], **given).curve_points == 8
+    assert Slow(bowl, [(0, 1)], **given).curve_points == 2
+
+
 def test_a_function_of_one_design_works_once_it_is_declared():
     def one(x):
         return x[0] - x[1]
