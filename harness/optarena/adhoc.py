@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
+import cloudpickle
+
 from optarena.entries import MethodEntry, TaskEntry
 from optarena.errors import UsageError, unknown_name
 from optarena.method import Method, Supports
@@ -88,6 +90,7 @@ def load_from_file(reference: str) -> tuple[Any, str]:
         ) from error
     if name not in vars(module):
         raise unknown_name(f"name in {path.name}:", name, (n for n in dir(module) if n[0] != "_"))
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
     return getattr(module, name), f"{path.name}:{name}"
 
 

@@ -74,7 +74,7 @@ def _digest(owner: str, value: Any, modules: list[str]) -> str:
 def _is_imported(thing: Any) -> bool:
     """Whether a class or function is pickled as a name to import, and not by value."""
     name = getattr(thing, "__module__", None) or ""
-    if name == "__main__" or name in cloudpickle.list_registry_pickle_by_value() or is_hidden(name):
+    if name == "__main__" or is_hidden(name):
         return False
     found: Any = sys.modules.get(name)
     for part in getattr(thing, "__qualname__", "").split("."):

@@ -12,6 +12,8 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+import cloudpickle
+
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
@@ -40,6 +42,8 @@ def is_hidden(module: str) -> bool:
     Test runners and asv load such modules by path, or through import hooks that workers lack. The
     hooks of an installed package, such as an editable one, are in every interpreter.
     """
+    if module in cloudpickle.list_registry_pickle_by_value():
+        return True  # known already, which spares a search of every installed package
     top, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
     if top == "__main__" or not str(file).endswith(".py"):
         return False
