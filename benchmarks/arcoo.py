@@ -16,7 +16,7 @@ import torch
 from torch import nn
 
 from optarena import Space
-from optarena.options import build_options
+from optarena.core.options import build_options
 from optarena.toolkit import Encoding
 from optarena_arcoo.dynamics import Ascent
 from optarena_arcoo.model import DualHead

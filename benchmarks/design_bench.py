@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 import optarena
-from optarena_tasks.design_bench.data.importer import import_files
-from optarena_tasks.design_bench.data.packages import PACKAGES, obtain_package
+from optarena_tasks.data.importer import import_files
+from optarena_tasks.design_bench.packages import PACKAGES, obtain_package
 
 from .generated_data import generate, standing_hopper
 

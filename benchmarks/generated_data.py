@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from optarena_tasks.design_bench.data.catalog import DATASETS, VOCABULARY
-from optarena_tasks.design_bench.data.policy import read_policy
-from optarena_tasks.design_bench.data.shards import Rows
+from optarena_tasks.design_bench.catalog import DATASETS, VOCABULARY
+from optarena_tasks.design_bench.policy import read_policy
+from optarena_tasks.design_bench.rows import Rows
 
 ROWS = {"tfbind10": 8_321_066, "chembl": 1093, "hopper": 3200, "dkitty": 25_009, "ant": 25_009}
 #: The bodies that the real datasets start from, a row a leg.

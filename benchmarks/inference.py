@@ -1,10 +1,14 @@
 """The MMD-GP's posterior at 512 points, for the rows of the AIRBO paper's table."""
 
+import functools
 import os
 
+import numpy as np
 import torch
 
-from .mmd_cases import DEVICES, TIMER, TRAIN, Case
+import optarena
+
+from .mmd_cases import DEVICES, TEST, TIMER, TRAIN, Case
 
 #: The estimator, samples m and landmarks h of each row.
 ROWS = {
@@ -73,3 +77,24 @@ class Error:
         case, rows, columns = Case(dim, noise == "shared"), slice(3), slice(TRAIN, TRAIN + 3)
         estimate = case.mmd2(slice(TRAIN), slice(TRAIN, None))[:3, :3]
         return float((estimate - case.mmd2(rows, columns, "empirical")).abs().max())
+
+
+class AirboPosterior:
+    """What a step of `airbo` runs: its own posterior at 512 designs, given 40 rows."""
+
+    params = (["double-peak", "rkhs", "bumped-bowl"], DEVICES)
+    param_names = ("task", "device")
+    timer = TIMER
+    version = "1"
+
+    def setup(self, task, device):
+        task, rng = (
+            optarena.load_task(f"{task}[initial={TRAIN},budget=1]"),
+            np.random.default_rng(0),
+        )
+        observe = functools.partial(task.observe, rng=rng)
+        self.method = optarena.solve("airbo", task.problem(rng), 0, device, observe).method
+        self.x = task.space.sample(TEST, rng)
+
+    def time_posterior(self, *_):
+        self.method.predict(self.x)

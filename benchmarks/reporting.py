@@ -8,8 +8,8 @@ from unittest import mock
 
 import numpy as np
 
-from optarena import store
-from optarena.record import CONTROLS, Designs, Record
+from optarena.results import store
+from optarena.results.record import CONTROLS, Designs, Record
 
 METHODS = [*CONTROLS, *(f"method-{index}" for index in range(23))]
 TASKS, SEEDS, STEPS = 20, 20, 50

@@ -7,7 +7,7 @@ from gpytorch.mlls import ExactMarginalLogLikelihood
 
 import optarena
 import optarena_airbo.loop
-import optarena_airbo.peers  # noqa: F401 (imported off the clock, as the harness does)
+import optarena_airbo.stock_botorch  # noqa: F401 (imported off the clock, as the harness does)
 from optarena.protocol import run_trial
 from optarena_airbo import MMDGP
 

@@ -21,7 +21,7 @@ from functools import partial
 
 import optarena
 from optarena.protocol import run_trial
-from optarena.registry import Registry
+from optarena.registry.plugins import Registry
 
 from . import made_up_tasks, reporting
 

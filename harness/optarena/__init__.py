@@ -1,16 +1,13 @@
 """Benchmarks for offline optimization and for Bayesian optimization under input noise."""
 
-from typing import TYPE_CHECKING
-
-from optarena.api import load_task, solve
+from optarena.api.results import Results, compare, load_results
+from optarena.api.running import run
+from optarena.api.solving import load_task, solve
 from optarena.checks import check
-from optarena.constraints import Constraint
-from optarena.entries import CommandEntry, MethodEntry, TaskEntry
-from optarena.errors import Skip, UsageError
-from optarena.function_task import FunctionTask
-from optarena.hookspecs import hookimpl
-from optarena.method import Context, Method, Supports
-from optarena.noise import (
+from optarena.core.constraints import Constraint
+from optarena.core.function_task import FunctionTask
+from optarena.core.method import Context, Method, Supports
+from optarena.core.noise import (
     DistributionNoise,
     Environment,
     GaussianNoise,
@@ -20,15 +17,14 @@ from optarena.noise import (
     SamplerNoise,
     as_noise,
 )
-from optarena.options import NoOptions, option, required
-from optarena.problem import Data, Problem
-from optarena.results import Results, load_results
-from optarena.runner import run
-from optarena.space import Array, Categorical, Continuous, Integer, Space
-from optarena.task import Optimum, Task
-
-if TYPE_CHECKING:
-    from optarena.analysis.comparison import compare
+from optarena.core.options import NoOptions, option, required
+from optarena.core.problem import Data, Problem
+from optarena.core.space import Array, Categorical, Continuous, Integer, Space
+from optarena.core.task import Optimum, Task
+from optarena.errors import Skip, UsageError
+from optarena.registry.entries import CommandEntry, MethodEntry, Published, TaskEntry
+from optarena.registry.hooks import hookimpl
+from optarena.results.spreadsheet import write_csv
 
 __all__ = [
     "Array",
@@ -51,6 +47,7 @@ __all__ = [
     "Noise",
     "Optimum",
     "Problem",
+    "Published",
     "Results",
     "SamplerNoise",
     "Skip",
@@ -69,13 +66,5 @@ __all__ = [
     "required",
     "run",
     "solve",
+    "write_csv",
 ]
-
-
-def __getattr__(name: str) -> object:
-    # `compare` needs SciPy, which would double the start-up time of every command and worker.
-    if name == "compare":
-        from optarena.analysis.comparison import compare
-
-        return compare
-    raise AttributeError(f"module 'optarena' has no attribute {name!r}")

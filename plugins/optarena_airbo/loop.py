@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import erfcx
 
 from optarena import Array, Context, Data, Method, Problem
-from optarena.duplicates import design_keys
-from optarena_airbo import surrogates
-from optarena_airbo.feasibility import first_feasible, violation
+from optarena.core.designs import design_keys
+from optarena.toolkit import Candidates, FitError, GaussianProcess, MutationSearch
+from optarena.toolkit.search import Criterion, violation
+from optarena_airbo import kernels
+from optarena_airbo.embedding import spacing
 from optarena_airbo.inputs import FULL_EFFORT_ROWS, MAX_ROWS, Inputs, training_rows
 from optarena_airbo.options import LoopOptions
-from optarena_airbo.regression import FitError, Regression
-from optarena_airbo.search import Candidates, Criterion, Search
 
 _SURPRISE = 4.0  # standard deviations by which a result must miss to force a refit
 # Exploring pays while a grid of all the evaluations would have four or more points a side.
@@ -37,22 +37,25 @@ class Airbo(Method):
       dimensions. Expected improvement stalls on a lucky result, or before it finds a narrow peak.
     - The recommendation is the best lower bound, and need not have been evaluated.
 
-    Under any preset the acquisition is maximised without gradients (see `search`).
+    Under any preset the acquisition is maximised without gradients (see `MutationSearch`).
     """
 
     options: LoopOptions
-    covariance: ClassVar[type[surrogates.Covariance]] = surrogates.Mmd
+    kernel: ClassVar[type[kernels.InputKernel]] = kernels.Mmd
 
     def __init__(self, problem: Problem, options: LoopOptions, context: Context) -> None:
         super().__init__(problem, options, context)
         inputs = Inputs(problem, int(self.rng.integers(2**63)), self.device)
-        # Were all the evaluations laid out on a grid, this would be the side of a cell.
-        cell = min(max(len(problem.data) + problem.budget, 1), MAX_ROWS) ** (-1 / self.space.dim)
-        length = options.lengthscale or cell * math.sqrt(self.space.dim)
+        rows = min(max(len(problem.data) + problem.budget, 1), MAX_ROWS)
+        length = options.lengthscale or spacing(rows, self.space.dim)
+        cell = rows ** (-1 / self.space.dim)  # of a grid of all the evaluations
         self._exploration = options.exploration * np.interp(cell, _CELLS, _AFFORDABLE)
         probes = self.space.sample(16, self.rng, problem.data.x)
-        self._gp = Regression(self.covariance(inputs, options, probes, length), options, length)
-        self._search = Search(problem, inputs, self.rng)
+        self._kernel = self.kernel(inputs, options, probes, length)
+        self._gp = GaussianProcess(
+            self._kernel, self.device, block=FULL_EFFORT_ROWS, priors=options.priors
+        )
+        self._search = MutationSearch(problem, self.rng)
         self._rows = np.empty(0, dtype=int)  # of the data, which the GP holds
         self._levels = self._violations = np.empty(0)
         self._settled: set[bytes] = set()
@@ -67,51 +70,48 @@ class Airbo(Method):
         if self.problem.noise is None and self.problem.environment is None:
             # A design that runs exactly as chosen teaches less a second time than a new one would.
             self._settled.update(design_keys(data.x).tolist())
-        levels, refit = (
-            data.y,
-            len(self.data) >= self._fitted_rows * (1 + self.options.refit_growth),
-        )
+        levels = data.y
+        refit = len(self.data) >= self._fitted_rows * (1 + self.options.refit_growth)
         if self._fitted_rows:
-            levels, std = self._gp.predict(data.x)
+            levels, std = self.predict(data.x)
             misses = np.abs(data.y - levels) / np.hypot(std, self._gp.typical_noise())
             refit |= bool(misses.max() > _SURPRISE)
         self._levels = np.concatenate([self._levels, levels])
         rows = training_rows(self.data.y)
         x, kept = self.data.x[rows], np.flatnonzero(np.isin(self._rows, rows))
         self._rows, added = rows, x[len(kept) :]
-        self._gp.observe(kept, added, self.data.y[rows], self._levels[rows])
+        self._gp.observe(self._kernel.embed(added), self.data.y[rows], kept, self._levels[rows])
         self._violations = np.append(self._violations[kept], violation(self.problem, added))
         if refit:
             self._fitted_rows = len(self.data)
             try:
-                self._gp.fit()
+                (self._gp.fit_by_adam if self.options.optimizer == "adam" else self._gp.fit)()
             except FitError as error:
                 self.note(f"The GP fit on {len(x)} rows failed ({error}); kept the last good one.")
-        self._observed = Candidates(x, *self._gp.condition(), self._violations)
+        self._gp.condition()
+        self._observed = Candidates(x, *self._gp.predict(), self._violations)
         self._levels[rows] = self._gp.left_out()
         self._found = None
 
     def ask(self, limit: int) -> Array:
         if not len(self.data):
             return self.space.sample(1, self.rng)
-        found = self._candidates()
-        ranked = found.x[found.order(self._acquisition)]
-        return first_feasible(self.problem, ranked, 1, skip=self._settled)
+        ranked = self._candidates().ranked(self._acquisition)
+        return self.problem.pick(ranked, 1, distinct=True, skip=self._settled)
 
     def recommend(self) -> Array:
         if not len(self.data):
             return self.space.sample(self.problem.n_designs, self.rng)
-        found, observed = self._candidates(), self._observed
-        ranked = found.x[found.order(self._lower_bound)]
-        evaluated = observed.x[observed.order(self._lower_bound)]
+        ranked = self._candidates().ranked(self._lower_bound)
+        evaluated = self._observed.ranked(self._lower_bound)
         # The search's runners-up are all but copies of its winner, so evaluated designs go first.
         order = [evaluated, ranked]
         if self.options.recommend == "searched":
-            order.insert(0, first_feasible(self.problem, ranked, 1))
-        return first_feasible(self.problem, np.concatenate(order), self.problem.n_designs)
+            order.insert(0, self.problem.pick(ranked, 1))
+        return self.problem.pick(np.concatenate(order), distinct=True)
 
     def predict(self, x: Array) -> tuple[Array, Array]:
-        return self._gp.predict(x)
+        return self._gp.predict(self._kernel.embed(x))
 
     def _candidates(self) -> Candidates:
         """One search after each observation serves both `ask` and `recommend`."""
@@ -119,10 +119,10 @@ class Airbo(Method):
             criteria: list[Criterion] = [self._acquisition, self._lower_bound]
             start = self._observed
             if len(x := self._leaders):
-                start += Candidates.judge(self.problem, self._gp.predict, x)
+                start += Candidates.judge(self.problem, self.predict, x)
             effort = min(FULL_EFFORT_ROWS / len(self._rows), 1)
             size = math.ceil(effort * self.options.candidates)
-            self._found = self._search.run(self._gp.predict, start, criteria, size)
+            self._found = self._search.run(self.predict, start, criteria, size)
             self._leaders = self._found.x[[self._found.order(each)[0] for each in criteria]]
         return self._found
 
@@ -148,22 +148,22 @@ def _log_expected_improvement(z: Array) -> Array:
 class Gp(Airbo):
     """The loop on a Matérn GP."""
 
-    covariance = surrogates.Matern
+    kernel = kernels.Matern
 
 
 class Ugp(Airbo):
     """The loop on uGP (Oliveira, Ott and Ramos, 2019)."""
 
-    covariance = surrogates.MeanEmbedding
+    kernel = kernels.MeanEmbedding
 
 
 class Skl(Airbo):
     """The loop on the symmetrised Kullback–Leibler kernel (Moreno, Ho and Vasconcelos, 2003)."""
 
-    covariance = surrogates.SymmetrisedKl
+    kernel = kernels.SymmetrisedKl
 
 
 class Erbf(Airbo):
     """The loop on the expected RBF kernel (Dallaire, Besse and Chaib-draa, 2009)."""
 
-    covariance = surrogates.ExpectedRbf
+    kernel = kernels.ExpectedRbf

@@ -15,8 +15,8 @@ from torch import Tensor
 from optarena import UsageError
 from optarena.errors import unknown_name
 from optarena_airbo import nystrom
-from optarena_airbo.base_kernel import inner, squared_norms
-from optarena_airbo.shifts import shifted_inner
+from optarena_airbo.base_kernel import inner
+from optarena_airbo.embedding import Embeddings, discrepancy
 
 # The largest unexplained kernel variance at which landmarks stop. Projecting every input on one
 # basis errs by its first power, and giving each its own landmarks by about its square root.
@@ -53,7 +53,7 @@ def mmd2(
         return _like(gaps.square(), p)
     limit = landmarks if estimator == "nystrom" else max(a.shape[1], b.shape[1])
     left, right = _own_landmarks(a, limit), _own_landmarks(b, limit)
-    return _like(discrepancy(*left, *right), p)
+    return _like(discrepancy(left, right), p)
 
 
 def shifted_mmd2(x: Any, y: Any, draws: Any, landmarks: int = 100, lengthscale: Any = 1.0) -> Any:
@@ -74,15 +74,7 @@ def shifted_mmd2(x: Any, y: Any, draws: Any, landmarks: int = 100, lengthscale: 
     u, v, deviations = _scaled(given, lengthscale, landmarks)
     z = deviations[nystrom.best_landmarks(deviations, landmarks, _OWN_TOLERANCE)]
     alpha = nystrom.weights(deviations[None], z[None])[0]
-    # The extra column gives g(0) by the same route as the rest, so equal designs are at distance 0.
-    products = shifted_inner(u, torch.cat([u[:1], v]), z, alpha)
-    return _like(2 * (products[0, 0] - products[:, 1:]).clamp_min(0), x)
-
-
-def discrepancy(a: Tensor, alpha: Tensor, b: Tensor, beta: Tensor) -> Tensor:
-    """MMD² between weighted point sets, with the shapes of `inner`."""
-    norms = squared_norms(a, alpha)[..., :, None] + squared_norms(b, beta)[..., None, :]
-    return (norms - 2 * inner(a, alpha, b, beta)).clamp_min(0)
+    return _like(discrepancy(Embeddings(u, z, alpha), Embeddings(v, z, alpha)), x)
 
 
 def _common_basis(a: Tensor, b: Tensor, limit: int) -> Tensor | None:
@@ -109,11 +101,12 @@ def _features(samples: Tensor, basis: Tensor) -> Tensor:
     return features
 
 
-def _own_landmarks(samples: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+def _own_landmarks(samples: Tensor, limit: int) -> Embeddings:
     """Landmarks among each input's samples, and their weights; all samples, if they are few."""
     _, count, dim = samples.shape
+    origins = torch.zeros_like(samples[:, 0])
     if count <= limit:
-        return samples, samples.new_full((), 1 / count)
+        return Embeddings(origins, samples, samples.new_full((), 1 / count))
     points, alpha = [], []
     for chunk in torch.split(samples, max(1, _CHUNK_VALUES // (limit * count))):
         # Pivots cover the tails, but in more dimensions the tails would take them all.
@@ -122,7 +115,7 @@ def _own_landmarks(samples: Tensor, limit: int) -> tuple[Tensor, Tensor]:
         else:
             points.append(chunk[:, (2 * torch.arange(limit) + 1) * count // (2 * limit)])
         alpha.append(nystrom.weights(chunk, points[-1]))
-    return torch.cat(points), torch.cat(alpha)
+    return Embeddings(origins, torch.cat(points), torch.cat(alpha))
 
 
 def _scaled(given: dict[str, tuple[Any, int]], lengthscale: Any, landmarks: int) -> list[Tensor]:

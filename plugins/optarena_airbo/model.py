@@ -7,14 +7,23 @@ import torch
 from botorch.models import SingleTaskGP
 from gpytorch.constraints import GreaterThan
 from gpytorch.kernels import Kernel, ScaleKernel
-from gpytorch.priors import LogNormalPrior
+from gpytorch.priors import LogNormalPrior, MultivariateNormalPrior
 from torch import Tensor
 
 from optarena import UsageError
-from optarena.noise import as_noise, common_draws
+from optarena.core.noise import as_noise, common_draws
 from optarena_airbo import nystrom
 from optarena_airbo.base_kernel import PEAK
-from optarena_airbo.mmd import as_double, as_lengths, discrepancy
+from optarena_airbo.embedding import (
+    COLUMN_PRIOR,
+    LENGTH_PRIOR,
+    SHAPE_PRIOR,
+    SIGNAL_PRIOR,
+    Embeddings,
+    mmd_kernel,
+    spacing,
+)
+from optarena_airbo.mmd import as_double, as_lengths
 
 _TOLERANCE = 1e-8
 _DRAWS_AT_ONCE = 2**18
@@ -58,20 +67,17 @@ class MMDKernel(Kernel):
         self.noise = as_noise(noise.tolist() if isinstance(noise, Tensor) else noise)
         self.draws, self.landmarks, self.seed = draws, landmarks, seed
         self.register_parameter("log_bandwidth", torch.nn.Parameter(torch.zeros(())))
-        self.register_prior(
-            "bandwidth_prior", LogNormalPrior(math.log(PEAK) / 2, 0.5), _bandwidth, _set_bandwidth
-        )
+        prior = LogNormalPrior((math.log(PEAK) + SHAPE_PRIOR.mean) / 2, SHAPE_PRIOR.sd / 2)
+        self.register_prior("bandwidth_prior", prior, _bandwidth, _set_bandwidth)
         self.to(x)
         _set_bandwidth(self, x.new_tensor(PEAK).sqrt())
 
         deviations = self._draw(x[:: math.ceil(len(x) / 64)])
         if lengthscale is None:
             scale = _typical_lengths(x, deviations)
-            self.register_prior(
-                "lengthscale_prior",
-                LogNormalPrior(scale.log(), torch.ones_like(scale)),
-                "lengthscale",
-            )
+            spread = LENGTH_PRIOR.sd**2 + COLUMN_PRIOR.sd**2 * torch.eye(len(scale)).to(scale)
+            prior = MultivariateNormalPrior(scale.log(), spread)
+            self.register_prior("lengthscale_prior", prior, _log_lengths, _set_log_lengths)
         else:
             scale = as_lengths(lengthscale, x)
             self.raw_lengthscale.requires_grad_(False)
@@ -91,10 +97,9 @@ class MMDKernel(Kernel):
             return self.forward(x1.unsqueeze(-2), x2.unsqueeze(-2))[..., 0, 0]
         batch = torch.broadcast_shapes(x1.shape[:-2], x2.shape[:-2])  # type: ignore[no-untyped-call]
         left, right = (self._embed(x.expand(*batch, -1, -1)) for x in (x1, x2))
-        return torch.exp(-discrepancy(*left, *right) / (2 * self.bandwidth.square())).to(x1.dtype)
+        return mmd_kernel(left, right, self.bandwidth.square() / PEAK).to(x1.dtype)
 
-    def _embed(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """Points (..., h, d) in lengthscales, and their weights."""
+    def _embed(self, x: Tensor) -> Embeddings:
         x = x.double()
         if self.noise.depends_on_x:
             # BoTorch repeats the training designs for every entry of a batch.
@@ -109,7 +114,8 @@ class MMDKernel(Kernel):
             points, alpha = (torch.cat(parts)[copies] for parts in zip(*rules, strict=True))
         else:
             points, alpha = self.points.double(), self.alpha.double()
-        return (x.unsqueeze(-2) + points) / self.lengthscale, alpha / alpha.sum(-1, keepdim=True)
+        lengths = self.lengthscale[0]
+        return Embeddings(x / lengths, points / lengths, alpha / alpha.sum(-1, keepdim=True))
 
     def _draw(self, x: Tensor) -> Tensor:
         designs = x.cpu().numpy()
@@ -119,8 +125,8 @@ class MMDKernel(Kernel):
 class MMDGP(SingleTaskGP):
     """A GP for E[f(x + δ)], from results that were each measured at some unknown x + δ.
 
-    It is a `SingleTaskGP` with a scaled `MMDKernel`. Designs and noise are in the same units, and
-    need no normalising.
+    It is a `SingleTaskGP` with a scaled `MMDKernel`, under the priors of the `airbo` method.
+    Designs and noise are in the same units, and need no normalising.
 
     Args:
         train_X, train_Y, train_Yvar: (n, d), (n, 1) and optionally (n, 1), as in BoTorch.
@@ -140,7 +146,10 @@ class MMDGP(SingleTaskGP):
         seed: int = 0,
     ) -> None:
         kernel = MMDKernel(noise, train_X, lengthscale, draws, landmarks, seed)
-        scaled = ScaleKernel(kernel, outputscale_prior=LogNormalPrior(0.5, 1.5))
+        scaled = ScaleKernel(kernel)
+        prior = LogNormalPrior(SIGNAL_PRIOR.mean, SIGNAL_PRIOR.sd)
+        scaled.register_prior("signal_prior", prior, _signal, _set_signal)
+        _set_signal(scaled, torch.tensor(math.exp(SIGNAL_PRIOR.mean)))
         super().__init__(train_X, train_Y, train_Yvar, covar_module=scaled)
 
 
@@ -159,9 +168,25 @@ def _set_bandwidth(kernel: MMDKernel, value: Tensor) -> None:
     kernel.initialize(log_bandwidth=value.log())
 
 
+def _log_lengths(kernel: MMDKernel) -> Tensor:
+    return torch.log(kernel.lengthscale)
+
+
+def _set_log_lengths(kernel: MMDKernel, value: Tensor) -> None:
+    kernel.lengthscale = value.exp()
+
+
+def _signal(scaled: ScaleKernel) -> Tensor:
+    return torch.div(scaled.outputscale, 1 + scaled.base_kernel.bandwidth.square() / PEAK)
+
+
+def _set_signal(scaled: ScaleKernel, value: Tensor) -> None:
+    scaled.outputscale = value * (1 + scaled.base_kernel.bandwidth.detach().square() / PEAK)
+
+
 def _typical_lengths(x: Tensor, deviations: Tensor) -> Tensor:
     """For each variable, the noise's spread or the designs' spacing, whichever is larger."""
     count, dim = x.shape
     spread = deviations.var(dim=1, correction=0).mean(0).sqrt()
-    spacing = (x.amax(0) - x.amin(0)) * math.sqrt(dim) * count ** (-1 / dim)
-    return torch.maximum(spread, spacing).where(spread + spacing > 0, 1.0)
+    apart = (x.amax(0) - x.amin(0)) * spacing(count, dim)
+    return torch.maximum(spread, apart).where(spread + apart > 0, 1.0)

@@ -9,11 +9,11 @@ _METHODS = [
     ("ugp", "AIRBO's loop on a GP with the noise-averaged kernel", "loop:Ugp", UgpOptions),
     ("skl", "AIRBO's loop on a symmetrised KL kernel of Gaussians", "loop:Skl", LoopOptions),
     ("erbf", "AIRBO's loop on the expected RBF kernel of Gaussians", "loop:Erbf", LoopOptions),
-    ("botorch-ei", "BoTorch's SingleTaskGP with LogEI", "peers:BotorchEi", BotorchOptions),
+    ("botorch-ei", "BoTorch's SingleTaskGP with LogEI", "stock_botorch:BotorchEi", BotorchOptions),
     (
         "botorch-robust",
         "BoTorch's InputPerturbation and Expectation with qLogNEI",
-        "peers:BotorchRobust",
+        "stock_botorch:BotorchRobust",
         BotorchRobustOptions,
     ),
 ]

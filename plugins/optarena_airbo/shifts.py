@@ -15,26 +15,34 @@ from optarena_airbo.base_kernel import half_squares, inner, profile
 
 _KNOTS_PER_LENGTH, _STENCIL = 24, range(-3, 5)
 _FACTORED_FROM = 32  # landmarks; below that the direct sum is as quick
+_TABULATED_FROM = 2**17  # kernel values of the direct sum
 _MIXTURE_ERROR = 1e-7
 _LARGEST_EXPONENT = 600
 _BLOCK, _ROUGH_BLOCK = 2**19, 2**16
 
 
-def shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tensor:
-    """g(x − y), for x (M, d), y (N, d), landmarks z (h, d) and weights (h,), as (M, N)."""
-    if x.shape[1] == 1:
+def shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor, rough: bool = False) -> Tensor:
+    """g(x − y), for x (M, d), y (N, d), landmarks z (h, d) and weights (h,), as (M, N).
+
+    Args:
+        rough: the direct sum may be in float32: to about 1e-6, if z and α are of modest size.
+    """
+    differentiated = x.requires_grad or y.requires_grad or z.requires_grad
+    if x.shape[1] == 1 and len(x) * len(y) * len(z) ** 2 > _TABULATED_FROM:
         gaps = (x - y.T).abs() * _KNOTS_PER_LENGTH
         if 4 * (float(gaps.detach().max()) + len(_STENCIL)) < gaps.numel():
             return _interpolated(gaps, z, alpha)
-    elif len(z) >= _FACTORED_FROM and not (x.requires_grad or y.requires_grad or z.requires_grad):
+    elif len(z) >= _FACTORED_FROM and not differentiated:
         products = _factored(x, y, z, alpha)
         if products is not None:
             return products
+    if rough and len(z) > 1:
+        return _in_single_precision(x, y, z, alpha)
     return inner(x[:, None] + z, alpha, y[:, None] + z, alpha)
 
 
-def rough_shifted_inner(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tensor:
-    """`shifted_inner` in float32, with no gradient: to about 1e-6 if z and α are of modest size.
+def _in_single_precision(x: Tensor, y: Tensor, z: Tensor, alpha: Tensor) -> Tensor:
+    """The direct sum, with no gradient.
 
     With e = zᵢ − zⱼ, ‖Δ + e‖² / 2 is the product of (Δ, ‖Δ‖² / 2, 1) and (e, 1, ‖e‖² / 2). Those
     hold differences alone, so float32 serves however far from the origin the designs lie.

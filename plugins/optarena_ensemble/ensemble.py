@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from optarena import Array, Data, UsageError
-from optarena.duplicates import design_keys
+from optarena.core.designs import design_keys
 from optarena.toolkit import Encoding, Scaler, torch_generator
+from optarena_ensemble.gaussian_processes import GaussianProcesses
 from optarena_ensemble.networks import MotifCounters, Perceptrons, fit_networks
 from optarena_ensemble.plugin import EnsembleSearchOptions
-from optarena_ensemble.processes import Processes
 
 _MIN_CONV_ROWS = 256
 _MAX_GP_ROWS = 1000
@@ -61,13 +61,11 @@ class FoldEnsemble:
         length = (min if kind == "gp" else max)(map(len, kept))
         own = torch.tensor(np.stack([np.resize(each, length) for each in kept]), device=y.device)
 
-        self.members: Processes | Perceptrons | MotifCounters
+        self.members: GaussianProcesses | Perceptrons | MotifCounters
         if kind == "gp":
             if len(data) > 5 * _MAX_GP_ROWS:
                 raise UsageError(f"surrogate=gp takes at most {5 * _MAX_GP_ROWS} rows.")
-            self.members = Processes(encoding, members)
-            self.members.fit(rows[:], y, own, options.steps, generator)
-            self.members.condition(rows[own], y[own])
+            self.members = GaussianProcesses(encoding, rows[:], y, own, options.steps)
         else:
             if kind != "conv":
                 self.members = Perceptrons(
@@ -83,7 +81,7 @@ class FoldEnsemble:
         predicted = [self.each(data.x[fold])[k] for k, fold in enumerate(held) if len(fold)]
         self.held_out = data.y[np.concatenate(held)], self.scaler.decode(torch.cat(predicted))
         self.error = float(np.sqrt(np.mean(np.subtract(*self.held_out) ** 2))) / self.scaler.std
-        if isinstance(self.members, Processes):
+        if isinstance(self.members, GaussianProcesses):
             # Scarce rows are too dear to leave out once the test is done.
             self.members.condition(rows[:], y)
 
@@ -105,7 +103,7 @@ class FoldEnsemble:
         """
         each = self.each(x)
         variance = torch.full_like(each[0], self.error**2)
-        if isinstance(self.members, Processes):
+        if isinstance(self.members, GaussianProcesses):
             variance = variance.maximum(self._chunked(self.members.variance, x).mean(0))
         deviation = (variance + each.var(0)).sqrt().cpu().double().numpy()
         return self.scaler.decode(each.mean(0)), deviation * self.scaler.std

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from optarena import Array, Data
-from optarena.duplicates import design_keys, distinct_rows
+from optarena.core.designs import design_keys, distinct_rows
 from optarena.toolkit import Encoding, SurrogateMethod
 from optarena_ensemble.ensemble import FoldEnsemble
 from optarena_ensemble.geometry import Neighbourhood

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from optarena import Array, Space
+from optarena.toolkit import mutate
 
 #: A step's length in standard deviations, drawn log-uniformly so that no scale has to be tuned.
 _STEP_RANGE = (0.003, 1.0)
@@ -53,12 +54,10 @@ class Moves:
         return np.where(run, self._draw(population, len(parents)), parents)
 
     def mutate(self, parents: Array, population: Array) -> Array:
-        """Redraw one to three categories, or nudge as many numbers."""
-        step = self._lengths(len(parents)) * self.scale * self.rng.standard_normal(parents.shape)
-        step = np.where(self.space.discrete, np.sign(step) * np.ceil(np.abs(step)), step)
-        redrawn = self.space.sample(len(parents), self.rng, self.rows)
-        changed = np.where(self.numeric, parents + step, redrawn)
-        return np.where(self._few(self._present(parents)), changed, parents)
+        """Redraw a few categories, or nudge as many numbers."""
+        steps = self._lengths(len(parents)) * self.scale
+        children = mutate(self.space, parents, steps, self.rng, most=3)
+        return np.where(self._present(parents), children, parents)
 
     def climb(self, parents: Array, population: Array) -> Array:
         """Step all the numbers up the surrogate's gradient."""

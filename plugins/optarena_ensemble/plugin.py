@@ -21,7 +21,7 @@ class EnsembleSearchOptions:
     width: int = option(64, "units in a hidden layer", ge=1, le=4096)
     steps: int | None = option(
         None,
-        "training steps: 2500 for conv, 1200 for perceptrons and 100 for gp, or fewer on few rows",
+        "training steps: 2500 for conv, 1200 for perceptrons and 25 for gp, or fewer on few rows",
         ge=1,
     )
     rounds: int = option(25, "rounds of the search", ge=0)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from optarena import Array, Data, Method, Problem
+from optarena import Array, Method
 
 #: A larger budget is spent in batches, which gives the same designs sooner.
 _ROUNDS = 256
@@ -19,7 +19,7 @@ class Random(Method):
 
     def recommend(self) -> Array:
         if self.problem.budget:
-            return _best_allowed(self.problem, self.data)
+            return self.problem.pick(self.data.top(len(self.data)).x)
         return self.space.sample(self.problem.n_designs, self.rng, self.data.x)
 
 
@@ -30,11 +30,4 @@ class BestKnown(Method):
         return np.empty((0, self.space.dim))
 
     def recommend(self) -> Array:
-        return _best_allowed(self.problem, self.problem.data)
-
-
-def _best_allowed(problem: Problem, data: Data) -> Array:
-    """The best rows that meet the constraints, as far as any does."""
-    ranked = data.top(len(data)).x
-    allowed = problem.first_feasible(ranked, problem.n_designs)
-    return np.resize(allowed if len(allowed) else ranked, (problem.n_designs, problem.space.dim))
+        return self.problem.pick(self.data.top(len(self.data)).x)

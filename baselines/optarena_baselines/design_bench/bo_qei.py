@@ -1,12 +1,12 @@
-"""Bayesian optimization by batch expected improvement, on BoTorch."""
+"""Bayesian optimization by batch expected improvement."""
 
 from functools import partial
 
 from optarena import Array, Data
-from optarena.duplicates import distinct_rows
+from optarena.core.designs import distinct_rows
 from optarena_baselines.design_bench.base import Baseline
 from optarena_baselines.design_bench.options import BoQeiOptions
-from optarena_baselines.design_bench.qei import GaussianProcess
+from optarena_baselines.design_bench.qei import BatchImprovement
 
 #: A GP's time grows with the cube of its rows, so it sees only this many of the best.
 _GP_ROWS = 500
@@ -21,7 +21,7 @@ class BoQei(Baseline):
     """
 
     options: BoQeiOptions
-    _online: GaussianProcess | None = None
+    _online: BatchImprovement | None = None
     _gp_rows = 0
 
     def propose(self, limit: int) -> Array:
@@ -36,7 +36,7 @@ class BoQei(Baseline):
         options = self.options
         start = self.data.top(min(len(self.data), options.start_rows)).x
         seen = self._labelled(start)
-        gp = GaussianProcess(self.space, start, options.iterations, self.device)
+        gp = BatchImprovement(self.space, start, options.iterations, self.device)
         for _ in range(options.rounds):
             self._fit(gp, seen)
             self.trace(partial(_designs, seen), predicted=float(seen.y.max()))
@@ -46,9 +46,9 @@ class BoQei(Baseline):
     def _labelled(self, x: Array) -> Data:
         return Data(x, self.ensemble.predict(x)[0])
 
-    def _online_gp(self) -> GaussianProcess:
+    def _online_gp(self) -> BatchImprovement:
         if self._online is None:
-            self._online = GaussianProcess(
+            self._online = BatchImprovement(
                 self.space, self.data.x, self.options.iterations, self.device
             )
             self.surrogate = self._online
@@ -57,7 +57,7 @@ class BoQei(Baseline):
             self._fit(self._online, self.data)
         return self._online
 
-    def _fit(self, gp: GaussianProcess, data: Data) -> None:
+    def _fit(self, gp: BatchImprovement, data: Data) -> None:
         if not gp.fit(data.top(min(len(data), _GP_ROWS))):
             self.note(f"The GP fit on {len(data)} rows failed; the last good one was kept.")
 

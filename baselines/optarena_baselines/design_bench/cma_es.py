@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from optarena import Array, Data
-from optarena.duplicates import distinct_rows
+from optarena.core.designs import distinct_rows
 from optarena.toolkit import Encoding
 from optarena_baselines.design_bench.base import Baseline
 from optarena_baselines.design_bench.options import CmaEsOptions
@@ -21,7 +21,7 @@ _FULL_COVARIANCE = 100
 _EXHAUSTED = {"tolx", "noeffectaxis", "noeffectcoord", "tolconditioncov", "tolfacupx"}
 
 
-class Search:
+class Strategy:
     """One evolution strategy in an encoding's coordinates. It maximises.
 
     Its numbers stay within `limits`, a lower and an upper design, or else within the space.
@@ -83,13 +83,13 @@ class CmaEs(Baseline):
     """
 
     options: CmaEsOptions
-    _online: Search | None = None
+    _online: Strategy | None = None
     _awaited = 0
 
     def propose(self, limit: int) -> Array:
         if self._online is None:
             start = self.data.top(1).x[0]
-            self._online = Search(self.make_encoding(), start, self.options.sigma, self.rng)
+            self._online = Strategy(self.make_encoding(), start, self.options.sigma, self.rng)
         if self._online.exhausted:
             return np.empty((0, self.space.dim))
         generation = self._online.ask()
@@ -114,7 +114,7 @@ class CmaEs(Baseline):
         # exponentially. So that side is closed one range of the data beyond the data.
         margins = np.outer([-1, 1], np.ptp(self.data.x, axis=0))
         limits = self.space.clip(np.array(self.space.limits(self.data.x)) + margins)
-        searches = [Search(ensemble.encoding, x, options.sigma, self.rng, limits) for x in starts]
+        searches = [Strategy(ensemble.encoding, x, options.sigma, self.rng, limits) for x in starts]
         share = math.ceil(self.problem.n_designs / len(searches))
         elites = [Data(starts[:0], np.empty(0))] * len(searches)
         for _ in range(options.generations):

@@ -1,74 +1,62 @@
-"""A Gaussian process, and the batch of designs with the highest expected improvement under it."""
+"""The batch of designs with the highest expected improvement under a Gaussian process."""
 
-import warnings
-from copy import deepcopy
+import math
 
 import numpy as np
 import torch
-from botorch.acquisition.logei import qLogExpectedImprovement
-from botorch.generation.gen import gen_candidates_scipy
-from botorch.models import SingleTaskGP
-from botorch.optim.fit import fit_gpytorch_mll_scipy
-from botorch.sampling import SobolQMCNormalSampler
-from gpytorch.mlls import ExactMarginalLogLikelihood
-from linear_operator.utils.errors import NanError, NotPSDError
+from scipy.optimize import minimize
 from torch import Tensor
 
 from optarena import Array, Data, Space
-from optarena.duplicates import distinct_rows
-from optarena.toolkit import Scaler, class_codes
+from optarena.core.designs import distinct_rows
+from optarena.toolkit import (
+    FitError,
+    GaussianProcess,
+    Prior,
+    Stationary,
+    UnitCube,
+    mutate,
+    torch_generator,
+)
+from optarena.toolkit.gaussian_process import cholesky
+from optarena.toolkit.kernels import rbf
 
 _SAMPLES = 128
 #: A batch is first picked among this many designs, most of them near this many of the best rows.
 _POOL, _PARENTS = 384, 16
-#: A neighbour differs from its row in about this many categories, and this many numbers.
-_CATEGORIES_CHANGED, _NUMBERS_CHANGED = 2, 20
+#: The hinge and the maximum of qEI are smoothed over this share of a deviation of y.
+_SMOOTHING = 1e-2
 
 
-class GaussianProcess:
-    """BoTorch's default GP on one-hot categories and on numbers scaled to the unit cube.
+class BatchImprovement:
+    """A GP with BoTorch's default kernel and priors, and batches of high qEI under it.
 
-    Each fit starts from the last one's hyperparameters. An open side of the space is closed at the
-    range of `x`.
+    An open side of the space is closed at the range of `x`.
     """
 
     def __init__(self, space: Space, x: Array, iterations: int, device: str) -> None:
-        self.space, self.iterations, self.device = space, iterations, device
-        self.limits = np.array(space.limits(x))
-        self._numeric = np.flatnonzero(~space.categorical)
-        columns = np.flatnonzero(space.categorical)
-        self._codes = {column: class_codes(int(space.upper[column]) + 1) for column in columns}
-        self._origin, top = self.limits[:, self._numeric]
-        self._extent = top - self._origin
-        self._hyperparameters: dict[str, Tensor] = {}
+        self.space, self.iterations = space, iterations
+        self.cube = cube = UnitCube(space, x, device)
+        # The modes of BoTorch's log-normal priors (Hvarfner et al., 2024), at unit signal variance.
+        length = Prior(math.sqrt(2) + math.log(cube.width) / 2 - 3, math.sqrt(3))
+        kernel = Stationary(np.arange(cube.width), length, Prior(0, 1e-3), Prior(-5, 1), rbf)
+        self.gp = GaussianProcess(kernel, device, block=256)
 
     def fit(self, data: Data) -> bool:
         """Condition on `data`. False if the hyperparameters had to stay as they were."""
-        self.data, self.scaler = data, Scaler(data.y, self.device)
-        y = self.scaler.encode(data.y).double()[:, None]
-        with _quietly():
-            self.model = SingleTaskGP(self._unit(data.x), y, outcome_transform=None).to(y.device)
-            self._hyperparameters = self._hyperparameters or deepcopy(self.model.state_dict())
-            self.model.load_state_dict(self._hyperparameters)
-            try:
-                likelihood = ExactMarginalLogLikelihood(self.model.likelihood, self.model)
-                fit_gpytorch_mll_scipy(likelihood, options={"maxiter": self.iterations})
-                fitted = all(p.isfinite().all() for p in self.model.parameters())
-            except (NanError, NotPSDError):
-                fitted = False
-        if fitted:
-            self._hyperparameters = deepcopy(self.model.state_dict())
-        self.model.load_state_dict(self._hyperparameters)
-        self.model.eval().requires_grad_(False)
+        self.data, fitted = data, True
+        self.gp.observe(self.cube.encode(data.x), data.y)
+        try:
+            self.gp.fit(self.iterations, tolerance=1e-5)
+        except FitError:
+            fitted = False
+        self.gp.condition()
         return fitted
 
     def predict(self, x: Array) -> tuple[Array, Array]:
         """The mean and standard deviation of y at designs x, each (n,), in y's units."""
-        with _quietly():
-            chunks = np.split(x, range(_POOL, len(x), _POOL))
-            posteriors = (self.model.posterior(self._unit(c), None, True) for c in chunks)
-            mean, variance = torch.cat([torch.hstack([p.mean, p.variance]) for p in posteriors]).T
-        return self.scaler.decode(mean), variance.sqrt().cpu().numpy() * self.scaler.std
+        mean, deviation = self.gp.predict(self.cube.encode(x))
+        return mean, np.hypot(deviation, self.gp.typical_noise())
 
     def propose(self, q: int, rng: np.random.Generator) -> Array:
         """A batch of `q` designs of high qEI, or fewer if the space holds fewer.
@@ -77,47 +65,52 @@ class GaussianProcess:
         samples. L-BFGS then refines its numbers together.
         """
         pool = self._pool(rng)
-        unit = self._unit(pool)
-        sampler = SobolQMCNormalSampler(torch.Size([_SAMPLES]), seed=int(rng.integers(2**31)))
-        with _quietly():
-            # Under noise the best observation is a lucky one, so the GP's best mean stands in.
-            best = self.model.posterior(self.model.train_inputs[0]).mean.max()
-            chosen = greedy_batch(sampler(self.model.posterior(unit)).squeeze(-1), best, q)
-            if not len(self._numeric):
-                return pool[chosen]
-            improvement = qLogExpectedImprovement(self.model, best, sampler)
-            numbers, categories = unit[None, chosen].tensor_split([len(self._numeric)], -1)
-            numbers, _ = gen_candidates_scipy(
-                numbers.clamp(0, 1),
-                lambda numbers: improvement(torch.cat([numbers, categories], -1)),
-                lower_bounds=0.0,
-                upper_bounds=1.0,
-                options={"maxiter": self.iterations},
-            )
-        x = pool[chosen]
-        x[:, self._numeric] = self._origin + self._extent * numbers[0].cpu().numpy()
-        return self.space.clip(x)
+        points = self.cube.encode(pool)
+        generator = torch_generator(rng, self.cube.device)
+        half = torch.randn(_SAMPLES // 2, len(pool), generator=generator, device=points.device)
+        normals = torch.cat([half, -half]).double()
+        # Under noise the best observation is a lucky one, so the GP's best mean stands in.
+        best = float(self.gp.predict()[0].max())
+        chosen = greedy_batch(self._gains(points, normals, best), points.new_zeros(()), q)
+        if not self.cube.ordered.any():
+            return pool[chosen]
+        return self.cube.decode(self._refine(points[chosen], normals[:, : len(chosen)], best))
+
+    def _gains(self, points: Tensor, normals: Tensor, best: float) -> Tensor:
+        """Posterior samples of f − best in deviations of y: (draws, points)."""
+        mean, covariance = self.gp.joint(points)
+        jitter = torch.full_like(mean, 1e-8).diag()
+        factor = cholesky(covariance / self.gp.scale**2 + jitter)
+        return (mean - best) / self.gp.scale + normals @ factor.T
+
+    def _refine(self, points: Tensor, normals: Tensor, best: float) -> Tensor:
+        numbers, categories = points.tensor_split([len(self.cube.span)], dim=1)
+
+        def joined(flat: Tensor) -> Tensor:
+            return torch.hstack([flat.view(numbers.shape), categories])
+
+        def loss(flat: Array) -> tuple[float, Array]:
+            leaf = points.new_tensor(flat).requires_grad_()
+            top = (self._gains(joined(leaf), normals, best) / _SMOOTHING).logsumexp(1)
+            # log E[softplus], with a floor that keeps a gradient where no sample improves.
+            value = -(torch.nn.functional.softplus(top) + 0.1 / (1 + top.square())).mean().log()
+            return value.item(), torch.autograd.grad(value, leaf)[0].cpu().numpy()
+
+        start = numbers.clamp(0, 1).flatten().cpu().numpy()
+        limits = {"maxiter": self.iterations}
+        found = minimize(loss, start, jac=True, bounds=[(0, 1)] * len(start), options=limits)
+        return joined(points.new_tensor(found.x))
 
     def _pool(self, rng: np.random.Generator) -> Array:
         """Distinct designs: a quarter uniform, the rest neighbours of the best rows."""
-        space, (lower, upper) = self.space, self.limits
+        space, lower, upper = self.space, self.cube.lower, self.cube.upper
         parents = self.data.top(min(len(self.data), _PARENTS)).x
-        parents = parents[rng.integers(len(parents), size=_POOL)]
-        uniform = space.sample(_POOL, rng, self.limits)
-        reach = 0.3 * rng.random((_POOL, 1)) * (upper - lower) + space.discrete / 2
-        moved = np.where(
-            space.categorical, uniform, parents + reach * rng.normal(size=parents.shape)
-        )
-        changes = np.where(space.categorical, _CATEGORIES_CHANGED, _NUMBERS_CHANGED)
-        pool = np.where(rng.random(parents.shape) < changes / space.dim, moved, parents)
-        pool[: _POOL // 4] = uniform[: _POOL // 4]
-        pool = space.clip(pool.clip(lower, upper))
+        parents = parents[rng.integers(len(parents), size=_POOL - _POOL // 4)]
+        steps = 0.3 * rng.random((len(parents), 1)) * (upper - lower)
+        near = mutate(space, parents, steps, rng, most=2 if space.categorical.all() else 40)
+        uniform = space.sample(_POOL // 4, rng, np.array([lower, upper]))
+        pool = space.clip(np.concatenate([uniform, near]).clip(lower, upper))
         return pool[distinct_rows(pool)]
-
-    def _unit(self, x: Array) -> Tensor:
-        numbers = (x[:, self._numeric] - self._origin) / np.where(self._extent, self._extent, 1)
-        classes = [codes[x[:, column].astype(int)] for column, codes in self._codes.items()]
-        return torch.tensor(np.hstack([numbers, *classes]), device=self.device)
 
 
 def greedy_batch(samples: Tensor, best: Tensor, q: int) -> list[int]:
@@ -130,8 +123,3 @@ def greedy_batch(samples: Tensor, best: Tensor, q: int) -> list[int]:
         tie_break[chosen[-1]] = -torch.inf
         reached = torch.maximum(reached, samples[:, chosen[-1:]])
     return chosen
-
-
-def _quietly() -> "warnings.catch_warnings[None]":
-    """BoTorch warns of jitter, iteration limits and data off its scales, all expected here."""
-    return warnings.catch_warnings(action="ignore")

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from optarena.toolkit import MLP, Adam, Encoding, Ensemble, minibatches, train
 from optarena_baselines.published.options import CbasOptions
-from optarena_baselines.published.search import Search, training_steps
+from optarena_baselines.published.search import CandidateSearch, training_steps
 
 #: The decoder's deviation, in standardised x, stays above this, which keeps p/q finite.
 _MIN_DEVIATION = 0.1
@@ -66,7 +66,7 @@ class Vae(nn.Module):
         return mean, _MIN_DEVIATION + nn.functional.softplus(raw), logits
 
 
-class Cbas(Search):
+class Cbas(CandidateSearch):
     """CbAS (Brookes, Park and Listgarten, ICML 2019, arXiv:1901.10060).
 
     A VAE p is fitted to the designs. A copy q is refitted, round by round, to its own samples with

@@ -9,10 +9,10 @@ from torch.nn.functional import leaky_relu
 
 from optarena.toolkit import Adam, cosine_rate, minibatches
 from optarena_baselines.published.options import ComsOptions
-from optarena_baselines.published.search import Network, Search, training_steps
+from optarena_baselines.published.search import CandidateSearch, Network, training_steps
 
 
-class Coms(Search):
+class Coms(CandidateSearch):
     """COMs (Trabucco, Kumar, Geng and Levine, ICML 2021, arXiv:2107.06882).
 
     The model is fitted by least squares under a constraint: ascent from the data may raise its

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from optarena import Array, UsageError
 from optarena_baselines.published.options import DdeaSeOptions
-from optarena_baselines.published.search import Search
+from optarena_baselines.published.search import CandidateSearch
 
 #: The distribution index of crossover and mutation: the higher, the nearer to the parents.
 _INDEX = 15
@@ -39,7 +39,7 @@ def select_models(at_best: Array, groups: int, rng: np.random.Generator) -> Arra
     return np.argsort(at_best)[rng.integers(edges[:-1], edges[1:])]
 
 
-class DdeaSe(Search):
+class DdeaSe(CandidateSearch):
     """DDEA-SE (Wang, Jin, Sun and Doherty, IEEE Trans. Evolutionary Computation 23(2), 2019).
 
     A large pool of RBF networks is fitted, each to a random half of the data. A genetic algorithm

@@ -8,12 +8,12 @@ from torch.nn.functional import leaky_relu, normalize
 
 from optarena.toolkit import MLP, Adam, cosine_rate, minibatches
 from optarena_baselines.published.options import IomOptions
-from optarena_baselines.published.search import Network, Search, training_steps
+from optarena_baselines.published.search import CandidateSearch, Network, training_steps
 
 _CHECKPOINTS = 50
 
 
-class Iom(Search):
+class Iom(CandidateSearch):
     """IOM (Qi, Su, Kumar and Levine, NeurIPS 2022, arXiv:2211.11349).
 
     y is predicted from a unit-length representation φ(x). Candidates climb the prediction, one

@@ -8,7 +8,7 @@ from torch.nn.functional import leaky_relu, pad
 
 from optarena.toolkit import MLP, Adam, Ensemble, cosine_rate
 from optarena_baselines.published.options import MinsOptions
-from optarena_baselines.published.search import Search, training_steps
+from optarena_baselines.published.search import CandidateSearch, training_steps
 
 _BINS = 20
 #: Gumbel-softmax temperatures at the start and the end of training.
@@ -30,7 +30,7 @@ def score_weights(y: Tensor, temperature: float) -> Tensor:
     return (wanted[bins] / share[bins]).clamp_max(5)
 
 
-class Mins(Search):
+class Mins(CandidateSearch):
     """MINs (Kumar and Levine, NeurIPS 2020, arXiv:1912.13464), in the offline setting.
 
     An inverse map g(y, noise) from scores to designs is trained as a conditional GAN, on data

@@ -6,13 +6,13 @@ from torch.nn.functional import logsigmoid, softplus
 
 from optarena.toolkit import Adam, minibatches, train
 from optarena_baselines.published.options import NemoOptions
-from optarena_baselines.published.search import Network, Search, training_steps
+from optarena_baselines.published.search import CandidateSearch, Network, training_steps
 
 #: One over the logistic scale, in standardised y.
 SHARPNESS = 4.0
 
 
-class Nemo(Search):
+class Nemo(CandidateSearch):
     """NEMO (Fu and Levine, ICLR 2021, arXiv:2102.07970).
 
     y is cut into K bins. Model k is trained on the data and on the candidates labelled k, and the

@@ -21,7 +21,7 @@ from optarena.toolkit import (
 from optarena_baselines.published.options import AscentOptions, NetworkOptions, SearchOptions
 
 
-class Search(SurrogateMethod):
+class CandidateSearch(SurrogateMethod):
     """An offline search over a batch of candidates. A subclass defines `search` and `worth`.
 
     Attributes:
@@ -89,7 +89,7 @@ class Network(nn.Module):
 
     def __init__(
         self,
-        search: Search,
+        search: CandidateSearch,
         options: AscentOptions,
         activation: Callable[[Tensor], Tensor],
         outputs: int = 1,

@@ -1,1 +1,1 @@
-"""From trials to conclusions: statistics, the leaderboard and the comparison of two runs."""
+"""Numbers only: statistics, standings and the comparison of two runs."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from optarena.analysis.statistics import student_quantile
-from optarena.space import Array
+from optarena.core.space import Array
 
 RESAMPLES = 2000
 #: Resamples are drawn in blocks of about this many numbers, which stay in the processor's cache.

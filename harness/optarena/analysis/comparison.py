@@ -1,31 +1,25 @@
 """What got better or worse between two runs."""
 
 import math
-import os
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from optarena.analysis.comparison_text import comparison_markdown
 from optarena.analysis.standings import (
     ROUNDING,
     Standing,
     grouped,
     is_finished,
     span,
-    unversioned,
 )
 from optarena.analysis.statistics import ALPHA, Estimate, Sample, estimate, holm, p_greater
 from optarena.errors import UsageError
-from optarena.record import Record
-from optarena.results import Results, load_results
+from optarena.results.record import Record
+from optarena.results.versions import unversioned
 
-#: By default, time counts as changed only when it is significantly past this factor.
-SLOWDOWN = 1.5
 #: A change of fewer seconds a trial than this is within the noise of a clock, whatever its factor.
 _NOTICEABLE = 0.1
 
-Run = Results | str | os.PathLike[str]
 Verdict = Literal["worse", "better", "identical", "no clear change", "too few seeds"]
 
 
@@ -63,7 +57,7 @@ class Change:
 
 
 class Comparison:
-    """Two runs side by side. `str` gives Markdown for a pull request.
+    """Two runs side by side.
 
     Attributes:
         old, new: each run's trials, by task and method.
@@ -71,7 +65,7 @@ class Comparison:
         new_failures: trials that failed, or are now skipped, and did not before.
     """
 
-    def __init__(self, old: list[Record], new: list[Record], slowdown: float = SLOWDOWN) -> None:
+    def __init__(self, old: list[Record], new: list[Record], slowdown: float) -> None:
         if not 1 <= slowdown < math.inf:
             raise UsageError(f"The slowdown is a factor of at least 1; got {slowdown}.")
         self.slowdown, self.noticeable = slowdown, _NOTICEABLE
@@ -101,11 +95,6 @@ class Comparison:
     def regressed(self) -> bool:
         """Whether there is a regression or a new failure, on which `optarena compare` exits 1."""
         return bool(self.regressions or self.new_failures)
-
-    def __str__(self) -> str:
-        return comparison_markdown(self)
-
-    __repr__ = _repr_markdown_ = __str__
 
     def _judge_scores(self) -> None:
         tested = []
@@ -137,12 +126,6 @@ class Comparison:
         for change, worse, p in _moves(tested):
             if p <= ALPHA:
                 change.time = "slower" if worse else "faster"
-
-
-def compare(old: Run, new: Run, slowdown: float = SLOWDOWN) -> Comparison:
-    """Compare two runs, each given as results or as a results folder."""
-    old, new = (run if isinstance(run, Results) else load_results(run) for run in (old, new))
-    return Comparison(list(old.records), list(new.records), slowdown)
 
 
 def _cells(records: list[Record]) -> dict[tuple[str, str], Standing]:

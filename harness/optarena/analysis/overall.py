@@ -9,7 +9,8 @@ import numpy as np
 
 from optarena.analysis import aggregates
 from optarena.analysis.standings import Standing, TaskStandings
-from optarena.space import Array
+from optarena.analysis.statistics import mid_ranks
+from optarena.core.space import Array
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,7 @@ class OverallStandings:
         """Places on one task. Equal methods share the mean of theirs; absent ones come last."""
         rows = [self._finished(task, method) for method in self._methods]
         places = np.array([row.place if row else math.inf for row in rows])
-        ordered = np.sort(places)
-        return (
-            ordered.searchsorted(places, "left") + ordered.searchsorted(places, "right") + 1
-        ) / 2
+        return mid_ranks(places)
 
     def _ratio(self, method: str) -> float | None:
         ratios = []

@@ -1,16 +1,16 @@
 """Where each method stands on one task."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from statistics import fmean, median
 
 from optarena.analysis.statistics import ALPHA, Estimate, Sample, estimate, holm, p_greater
-from optarena.record import CONTROLS, Record
+from optarena.results.record import CONTROLS, Record
+from optarena.results.versions import plain_name
 
 #: A seed reaches the optimum if its regret is at most this share of the task's reference range.
 REACH = 0.01
@@ -26,23 +26,8 @@ def grouped(records: Iterable[Record], key: Callable[[Record], str]) -> dict[str
     return dict(sorted(groups.items()))
 
 
-def plain_name(label: str) -> str:
-    """The name in a label, without options or version."""
-    return re.split(r"[\[@]", label, maxsplit=1)[0]
-
-
 def is_control(method: str) -> bool:
     return plain_name(method) in CONTROLS
-
-
-def unversioned(record: Record) -> Record:
-    """The record with its labels as they were typed, without the digest of an older version."""
-    if "@" not in record.method + record.task:
-        return record
-    method = record.method.removesuffix(f"@{record.method_digest:.6}")
-    return replace(
-        record, method=method, task=record.task.removesuffix(f"@{record.task_digest:.6}")
-    )
 
 
 def span(record: Record) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from optarena.space import Array
+from optarena.core.space import Array
 
 #: The error rate of every interval, and of every family of tests.
 ALPHA = 0.05
@@ -84,6 +84,12 @@ def holm(p_values: Sequence[float], family: int = 0) -> Array:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * factors)
     return np.minimum(adjusted, 1.0)
+
+
+def mid_ranks(values: Array) -> Array:
+    """Ranks from 1, ties sharing their mean: `scipy.stats.rankdata` without its slow import."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1) / 2
 
 
 def _moments(values: Sequence[float]) -> tuple[float, float]:

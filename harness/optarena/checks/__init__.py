@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from optarena import machine
-from optarena.adhoc import is_file_reference, load_from_file
 from optarena.checks.findings import Finding, Findings
 from optarena.checks.method import check_method
 from optarena.checks.task import check_task
+from optarena.core.task import Task
 from optarena.errors import UsageError, unknown_name
-from optarena.registry import Registry, is_pair
-from optarena.specs import parse
-from optarena.task import Task
+from optarena.execution.devices import find_devices
+from optarena.registry.files import is_file_reference, load_from_file
+from optarena.registry.plugins import Registry, is_pair
+from optarena.registry.specs import parse
 
 __all__ = ["Finding", "Findings", "check"]
 
@@ -30,7 +30,7 @@ def check(subject: Any, device: str = "auto") -> Findings:
         task = registry.task(subject)
         return Findings(f"task {task.label}", list(check_task(task)))
     method = registry.method(subject)
-    found = check_method(method, machine.find_devices(device)[0])
+    found = check_method(method, find_devices(device)[0])
     return Findings(f"method {method.label}", list(found))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from optarena.errors import ContractError, Skip, UsageError
-from optarena.sources import is_library
+from optarena.planning.source_files import is_library
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from functools import cache, partial
 import numpy as np
 
 from optarena.checks.findings import Finding, examine, require
+from optarena.core.noise import GaussianNoise
+from optarena.core.problem import Data, Problem
+from optarena.core.space import Array, Categorical, Continuous, Integer, Space
 from optarena.errors import Skip
-from optarena.noise import GaussianNoise
-from optarena.problem import Data, Problem
 from optarena.protocol import Solution, drive
-from optarena.space import Array, Categorical, Continuous, Integer, Space
-from optarena.specs import MethodSpec
+from optarena.registry.specs import MethodSpec
 
 _BUDGET, _CURVE_POINTS = 3, 4
 _SPACES = {

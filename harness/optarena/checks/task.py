@@ -8,14 +8,14 @@ import cloudpickle
 import numpy as np
 
 from optarena.checks.findings import Finding, examine, require
-from optarena.digests import task_digest
+from optarena.core.space import Array
+from optarena.core.task import Task
 from optarena.errors import Skip
-from optarena.plan import build_task
+from optarena.planning.identity import task_digest
+from optarena.planning.trials import build_task
 from optarena.protocol.scoring import checked_values
 from optarena.protocol.session import checked_designs
-from optarena.space import Array
-from optarena.specs import TaskSpec
-from optarena.task import Task
+from optarena.registry.specs import TaskSpec
 
 _rng = np.random.default_rng
 

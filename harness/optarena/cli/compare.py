@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from optarena.analysis import comparison
-from optarena.results import load_results
+from optarena.api import results
+from optarena.api.results import load_results
 
 
 def compare(
@@ -14,13 +14,13 @@ def compare(
     new: Annotated[Path, typer.Argument(help="The results folder to judge.")],
     slowdown: Annotated[
         float, typer.Option(help="Flag time only when it is significantly past this factor.")
-    ] = comparison.SLOWDOWN,
+    ] = results.SLOWDOWN,
 ) -> None:
     """Say what got better or worse, in Markdown. Exit 1 on a regression or a new failure."""
     before, after = (load_results(folder, curves=False) for folder in (old, new))
     for message in (*before.messages, *after.messages):
         typer.echo(message, err=True)
-    found = comparison.compare(before, after, slowdown)
+    found = results.compare(before, after, slowdown)
     typer.echo(str(found), nl=False)
     if found.regressed:
         raise typer.Exit(1)

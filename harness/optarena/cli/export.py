@@ -10,10 +10,10 @@ import orjson
 import typer
 from typer import Option
 
+from optarena.api.results import load_results
+from optarena.core.messages import say
 from optarena.errors import UsageError
-from optarena.progress import say
-from optarena.results import load_results
-from optarena.spreadsheet import write_csv
+from optarena.results.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd

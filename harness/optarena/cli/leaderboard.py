@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from optarena.analysis.leaderboard import Format, Leaderboard
-from optarena.results import load_results
+from optarena.api.results import load_results
+from optarena.report.leaderboard import Format, Leaderboard
 
 
 def leaderboard(
     folders: Annotated[list[Path], typer.Argument(help="Results folders, which are merged.")],
     format: Annotated[Format, typer.Option(help="How to write it.")] = "table",
     published: Annotated[
-        bool, typer.Option("--published", help="Also show the ARCOO paper's scores, unranked.")
+        bool, typer.Option("--published", help="Also show published scores, unranked.")
     ] = False,
 ) -> None:
     """Rank methods on each task and across tasks, with intervals and controls."""

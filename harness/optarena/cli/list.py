@@ -8,12 +8,12 @@ from typing import Annotated, Any
 
 import typer
 
-from optarena.entries import MethodEntry, TaskEntry
+from optarena.core.messages import say
+from optarena.core.options import defaults
 from optarena.errors import UsageError, unknown_name
-from optarena.options import defaults
-from optarena.progress import say
-from optarena.registry import Catalogue, Registry
-from optarena.specs import spell
+from optarena.registry.entries import MethodEntry, TaskEntry
+from optarena.registry.plugins import Catalogue, Registry
+from optarena.registry.specs import spell
 
 
 def list_(

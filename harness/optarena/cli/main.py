@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from optarena.entries import CommandEntry
+from optarena.core.messages import say
 from optarena.errors import UsageError, unknown_name
-from optarena.progress import say
-from optarena.registry import Registry
+from optarena.registry.entries import CommandEntry
+from optarena.registry.plugins import Registry
 
 _SUMMARIES = {
     "list": "List the installed methods and tasks.",

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from optarena.errors import UsageError
-from optarena.registry import Registry
+from optarena.registry.plugins import Registry
 
 _FILES = {
     "pyproject": "pyproject.toml",
@@ -43,7 +43,7 @@ def new_plugin(
     if values["Class"] in ("Array", "Method", "Options", "None", "True", "False"):
         values["Class"] += "Search"
     for template, destination in _FILES.items():
-        text = (resources.files("optarena") / "template" / f"{template}.txt").read_text("utf-8")
+        text = (resources.files("optarena.cli") / "template" / f"{template}.txt").read_text("utf-8")
         path = folder / Template(destination).substitute(values)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

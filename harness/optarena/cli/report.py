@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from optarena.api.results import load_results
 from optarena.report.page import FigureFormat, write_report
-from optarena.results import load_results
 
 
 def report(
@@ -16,7 +16,7 @@ def report(
         typer.Option(help="The HTML file. By default, report.html in the first folder."),
     ] = None,
     published: Annotated[
-        bool, typer.Option("--published", help="Also show the ARCOO paper's scores, unranked.")
+        bool, typer.Option("--published", help="Also show published scores, unranked.")
     ] = False,
     figures: Annotated[Path | None, typer.Option(help="Also save each figure here.")] = None,
     figure_format: Annotated[FigureFormat, typer.Option(help="Of the saved figures.")] = "svg",

@@ -8,9 +8,10 @@ import typer
 from rich.console import Console
 from typer import Option
 
-from optarena import runner
-from optarena.plan import DEFAULT_SEEDS, Group
-from optarena.progress import say
+from optarena.api import running
+from optarena.core.messages import say
+from optarena.planning.request import resolve
+from optarena.planning.trials import DEFAULT_SEEDS, Group
 
 _DEFAULT_SEEDS = f"{DEFAULT_SEEDS['offline']} offline, {DEFAULT_SEEDS['noisy']} with a budget"
 
@@ -28,7 +29,7 @@ def run(
     seeds: Annotated[
         str | None, Option(help=f"A count (8) or a range (100-107). Default: {_DEFAULT_SEEDS}.")
     ] = None,
-    out: Annotated[Path, Option(help="The results folder.")] = Path(runner.DEFAULT_FOLDER),
+    out: Annotated[Path, Option(help="The results folder.")] = Path(running.DEFAULT_FOLDER),
     device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
     jobs: Annotated[int | None, Option(help="Workers. Default: fitted to cores and GPUs.")] = None,
     threads: Annotated[int | None, Option(help="Threads for each trial. Default: 1.")] = None,
@@ -45,13 +46,11 @@ def run(
     """
     names = (methods or (), tasks or (), seeds)
     if dry_run:
-        groups, _ = runner.resolve(
-            *names, suite, controls=controls, threads=threads, timeout=timeout
-        )
+        groups, _ = resolve(*names, suite, controls=controls, threads=threads, timeout=timeout)
         _print_plan(groups)
         return
     try:
-        results = runner.run(
+        results = running.run(
             *names,
             out,
             suite=suite,

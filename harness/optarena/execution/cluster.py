@@ -8,11 +8,11 @@ import warnings
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from optarena import machine
 from optarena.errors import UsageError
-from optarena.execution.job import Job, Outcome, Parcel
+from optarena.execution.devices import device_kind
+from optarena.execution.job import Job, Outcome, Payload
 from optarena.execution.sandbox import Sandbox
-from optarena.record import Record
+from optarena.results.record import Record
 
 _CONNECT_SECONDS = 10
 
@@ -22,7 +22,7 @@ class ClusterExecutor:
 
     def __init__(self, scheduler: Any, device: str, threads: int) -> None:
         self._scheduler, self._threads = scheduler, threads
-        if device != machine.device_kind(device):
+        if device != device_kind(device):
             raise UsageError("On a cluster each worker picks its GPU: use --device cuda.")
         with self._connect() as client:
             workers = client.scheduler_info(n_workers=-1)["workers"].values()
@@ -45,35 +45,35 @@ class ClusterExecutor:
         run_id = uuid.uuid4().hex
         resources = {"GPU": 1} if self.device == "cuda" else None
         with self._connect() as client, warnings.catch_warnings():
-            # Parcels are tasks, not scattered data, so the scheduler can remake one that is lost.
+            # Payloads are tasks, not scattered data, so the scheduler can remake one that is lost.
             warnings.filterwarnings("ignore", "Sending large graph")
-            parcels = {each.id: each for job in jobs for each in (job.method, job.task)}
-            held = {key: client.submit(_same, each, pure=False) for key, each in parcels.items()}
-            blanks = {
+            payloads = {each.id: each for job in jobs for each in (job.method, job.task)}
+            held = {key: client.submit(_same, each, pure=False) for key, each in payloads.items()}
+            waiting = {
                 client.submit(
                     _run,
-                    _Order(run_id, job.blank, self._threads, timeout),
+                    _Order(run_id, job.planned, self._threads, timeout),
                     held[job.method.id],
                     held[job.task.id],
-                    key=f"trial-{job.blank.key}-{run_id}",
+                    key=f"trial-{job.planned.key}-{run_id}",
                     resources=resources,
-                ): job.blank
+                ): job.planned
                 for job in jobs
             }
             try:
-                for future in as_completed(list(blanks), loop=client.loop):
+                for future in as_completed(list(waiting), loop=client.loop):
                     if future.cancelled():
                         raise ConnectionError("The connection to the Dask scheduler was lost")
-                    blank = blanks.pop(future)
+                    planned = waiting.pop(future)
                     if error := future.exception():
                         message = f"The cluster could not run the trial: {error}"
-                        yield dataclasses.replace(blank, status="failed", message=message), None
+                        yield dataclasses.replace(planned, status="failed", message=message), None
                     else:
                         yield future.result()
                     future.release()
             finally:
                 if client.status == "running":
-                    client.cancel([*blanks, *held.values()])
+                    client.cancel([*waiting, *held.values()])
                     client.run(_stop, run_id, on_error="ignore")
 
     def _connect(self) -> contextlib.AbstractContextManager[Any]:
@@ -95,8 +95,8 @@ class ClusterExecutor:
 class _Order:
     """Not a dataclass, which Dask would take apart in search of futures."""
 
-    def __init__(self, run_id: str, blank: Record, threads: int, timeout: float | None) -> None:
-        self.run_id, self.blank, self.threads, self.timeout = run_id, blank, threads, timeout
+    def __init__(self, run_id: str, planned: Record, threads: int, timeout: float | None) -> None:
+        self.run_id, self.planned, self.threads, self.timeout = run_id, planned, threads, timeout
 
 
 # What follows runs on the Dask workers.
@@ -106,14 +106,14 @@ _owners: dict[Sandbox, str] = {}
 _busy: set[Sandbox] = set()
 
 
-def _same(parcel: Parcel) -> Parcel:
-    return parcel
+def _same(payload: Payload) -> Payload:
+    return payload
 
 
-def _run(order: _Order, method: Parcel, task: Parcel) -> Outcome:
+def _run(order: _Order, method: Payload, task: Payload) -> Outcome:
     sandbox = _acquire(order)
     try:
-        return sandbox.run(Job(order.blank, method, task), order.timeout)
+        return sandbox.run(Job(order.planned, method, task), order.timeout)
     finally:
         with _lock:
             _busy.discard(sandbox)
@@ -124,7 +124,7 @@ def _acquire(order: _Order) -> Sandbox:
     from distributed import get_worker
 
     gpus = int(get_worker().state.total_resources.get("GPU", 0))
-    devices = [f"cuda:{i}" for i in range(gpus)] if order.blank.device == "cuda" else ["cpu"]
+    devices = [f"cuda:{i}" for i in range(gpus)] if order.planned.device == "cuda" else ["cpu"]
     with _lock:
         for sandbox, owner in list(_owners.items()):
             if owner != order.run_id and sandbox not in _busy:  # it has another run's imports

@@ -14,17 +14,17 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from optarena.digests import imported_modules
 from optarena.errors import UsageError
-from optarena.plan import Trial
-from optarena.record import Designs, Record
-from optarena.sources import is_hidden, source_digest
+from optarena.planning.identity import imported_modules
+from optarena.planning.source_files import is_hidden, source_digest
+from optarena.planning.trials import Trial
+from optarena.results.record import Designs, Record
 
 Outcome = tuple[Record, Designs | None]
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Payload:
     """A pickled method or task, which crosses to each worker once.
 
     Attributes:
@@ -41,30 +41,30 @@ class Parcel:
 class Job:
     """A trial, ready to be sent."""
 
-    blank: Record
-    method: Parcel
-    task: Parcel
+    planned: Record
+    method: Payload
+    task: Payload
 
 
 def pack(trials: Sequence[Trial]) -> list[Job]:
     """Pickle each method and task once."""
-    parcels: dict[int, Parcel] = {}
+    payloads: dict[int, Payload] = {}
 
-    def parcel(thing: Any, label: str, code: Any) -> Parcel:
-        if id(thing) not in parcels:
+    def payload(thing: Any, label: str, code: Any) -> Payload:
+        if id(thing) not in payloads:
             content, modules = io.BytesIO(), imported_modules(code)
             try:
                 _Pickler(content).dump(thing)
             except Exception as error:
                 raise UsageError(f"{label} cannot be sent to a worker: {error}") from error
-            parcels[id(thing)] = Parcel(content.getvalue(), modules, source_digest(*modules))
-        return parcels[id(thing)]
+            payloads[id(thing)] = Payload(content.getvalue(), modules, source_digest(*modules))
+        return payloads[id(thing)]
 
     return [
         Job(
-            trial.blank,
-            parcel(trial.method, trial.blank.method, trial.method.entry.target),
-            parcel(trial.task, trial.blank.task, type(trial.task)),
+            trial.planned,
+            payload(trial.method, trial.planned.method, trial.method.entry.target),
+            payload(trial.task, trial.planned.task, type(trial.task)),
         )
         for trial in trials
     ]

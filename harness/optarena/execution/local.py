@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from optarena import machine
+from optarena.execution.devices import device_kind, find_devices
 from optarena.execution.job import Job, Outcome
 from optarena.execution.sandbox import Sandbox
 
@@ -18,9 +18,9 @@ class LocalExecutor:
     """Workers are dealt round the devices. By default there is one a GPU, or one a core."""
 
     def __init__(self, device: str, threads: int, jobs: int | None) -> None:
-        self._devices = machine.find_devices(device)
+        self._devices = find_devices(device)
         self._threads, self._jobs = threads, jobs
-        self.device = machine.device_kind(self._devices[0])
+        self.device = device_kind(self._devices[0])
 
     def run(self, jobs: Sequence[Job], timeout: float | None) -> Generator[Outcome, None, None]:
         """Yield outcomes as they come. Closing the generator kills the workers."""

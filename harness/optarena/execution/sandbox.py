@@ -21,8 +21,8 @@ from typing import IO
 
 import psutil
 
-from optarena.execution.job import Job, Outcome, Parcel
-from optarena.record import Record, Status
+from optarena.execution.job import Job, Outcome, Payload
+from optarena.results.record import Record, Status
 
 #: With a time limit, imports and scoring get this many seconds more than the method does.
 GRACE = {"loading": 60.0, "method": 0.0, "scoring": 600.0}
@@ -40,16 +40,16 @@ _THREAD_VARIABLES = (
 
 @dataclass(frozen=True)
 class Request:
-    """A job as it crosses the pipe: with only the parcels that the worker lacks.
+    """A job as it crosses the pipe: with only the payloads that the worker lacks.
 
     Attributes:
-        keep: whether the worker still needs the parcels that it has.
+        keep: whether the worker still needs the payloads that it has.
     """
 
-    blank: Record
+    planned: Record
     method: str
     task: str
-    parcels: dict[str, Parcel]
+    payloads: dict[str, Payload]
     keep: bool
 
 
@@ -136,9 +136,9 @@ class _Process:
     def run(self, job: Job, timeout: float | None) -> Outcome:
         keep = job.task.id in self._held  # trials come task by task, so a worker holds one task
         self._held = self._held if keep else []
-        parcels = {each.id: each for each in (job.method, job.task) if each.id not in self._held}
-        self._held += parcels
-        self._requests.put(Request(job.blank, job.method.id, job.task.id, parcels, keep))
+        payloads = {each.id: each for each in (job.method, job.task) if each.id not in self._held}
+        self._held += payloads
+        self._requests.put(Request(job.planned, job.method.id, job.task.id, payloads, keep))
         answer: str | Outcome | None = "loading"
         while isinstance(answer, str):
             phase = answer
@@ -174,7 +174,9 @@ class _Process:
     def _end(self, job: Job, status: Status, message: str) -> Outcome:
         trace = self.kill()
         message = message or _cause_of_death(self._popen.returncode)
-        return dataclasses.replace(job.blank, status=status, message=message, traceback=trace), None
+        return dataclasses.replace(
+            job.planned, status=status, message=message, traceback=trace
+        ), None
 
     def _write(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:

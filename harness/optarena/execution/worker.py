@@ -18,50 +18,52 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from optarena import machine
-from optarena.digests import imported_modules
 from optarena.errors import UsageError
-from optarena.execution.job import Outcome, Parcel
+from optarena.execution.job import Outcome, Payload
 from optarena.execution.sandbox import Request, kill_tree
+from optarena.planning.identity import imported_modules
+from optarena.planning.source_files import source_digest
+from optarena.protocol import machine
 from optarena.protocol.trial import attempt, failure
-from optarena.sources import source_digest
 
 
 class _Worker:
     def __init__(self, device: str) -> None:
         self.device = device
         self.folder = os.getcwd()
-        self.parcels: dict[str, Parcel] = {}
+        self.payloads: dict[str, Payload] = {}
         self.task: tuple[str, Any] = ("", None)
 
     def run(self, request: Request, on_phase: Callable[[str], None]) -> Outcome:
-        self.parcels = {**self.parcels, **request.parcels} if request.keep else request.parcels
-        blank = request.blank
+        self.payloads = {**self.payloads, **request.payloads} if request.keep else request.payloads
+        planned = request.planned
         try:
-            self._reset(blank.threads)
+            self._reset(planned.threads)
             # Unpickled afresh, so that code sent by value starts each trial with clean globals.
-            spec = self._open(request.method, blank.method)
+            spec = self._open(request.method, planned.method)
             if self.task[0] != request.task:
-                self.task = (request.task, self._open(request.task, blank.task))
+                self.task = (request.task, self._open(request.task, planned.task))
             if spec.entry.supports.torch or self.device != "cpu":
                 importlib.import_module("torch")
-            self._reset(blank.threads)
+            self._reset(planned.threads)
             packages = (name.partition(".")[0] for name in imported_modules(spec.entry.target))
-            blank = dataclasses.replace(
-                blank, hardware=machine.hardware(self.device), versions=machine.versions(*packages)
+            planned = dataclasses.replace(
+                planned,
+                hardware=machine.hardware(self.device),
+                versions=machine.versions(*packages),
             )
         except BaseException as error:
-            return failure(blank, error), None
-        return attempt(blank, spec, self.task[1], self.device, on_phase)
+            return failure(planned, error), None
+        return attempt(planned, spec, self.task[1], self.device, on_phase)
 
-    def _open(self, parcel_id: str, label: str) -> Any:
-        parcel = self.parcels[parcel_id]
-        if source_digest(*parcel.modules) != parcel.source:
+    def _open(self, payload_id: str, label: str) -> Any:
+        payload = self.payloads[payload_id]
+        if source_digest(*payload.modules) != payload.source:
             raise UsageError(
                 f"The worker's source of {label} is not the one that was planned: it was edited "
                 "during the run, or the worker has another version installed. Run again."
             )
-        return pickle.loads(parcel.content)
+        return pickle.loads(payload.content)
 
     def _reset(self, threads: int) -> None:
         """Undo what an earlier trial may have changed for the whole process."""

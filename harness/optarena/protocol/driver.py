@@ -6,14 +6,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
+from optarena.core.method import Context, Method
+from optarena.core.problem import Problem
+from optarena.core.space import Array
 from optarena.errors import Skip
-from optarena.method import Context, Method
-from optarena.problem import Problem
 from optarena.protocol.seeding import Stream, generator, seed_globals
 from optarena.protocol.session import Session, Step
-from optarena.space import Array
-from optarena.specs import MethodSpec
+from optarena.registry.specs import MethodSpec
 
 
 @dataclass
@@ -29,7 +30,9 @@ class Solution:
     steps: list[Step] = field(repr=False)
 
 
-def prepare(spec: MethodSpec, problem: Problem) -> tuple[Callable[..., Method], str]:
+def prepare(
+    spec: MethodSpec, problem: Problem, surrogate: Any
+) -> tuple[Callable[..., Method], str]:
     """Import all that the method needs here; give its constructor and the bridge that it takes."""
     supports = spec.entry.supports
     if unhandled := problem.space.kinds - set(supports.variables):
@@ -38,9 +41,9 @@ def prepare(spec: MethodSpec, problem: Problem) -> tuple[Callable[..., Method], 
         importlib.import_module("torch")
     implementation = spec.entry.load()
     if not problem.budget and not supports.offline:
-        from optarena.toolkit.surrogate_search import SurrogateSearch
+        from optarena.protocol.surrogate_bridge import SurrogateSearch
 
-        return partial(SurrogateSearch, searcher=implementation), "surrogate"
+        return partial(SurrogateSearch, searcher=implementation, surrogate=surrogate), "surrogate"
     return implementation, "space-filling" if problem.budget and not supports.online else ""
 
 
@@ -52,6 +55,7 @@ def drive(
     observe: Callable[[Array], Array] | None = None,
     curve_points: int = 0,
     on_start: Callable[[], None] = lambda: None,
+    surrogate: Any = None,
 ) -> Solution:
     """Run a method on a problem in this process.
 
@@ -59,8 +63,9 @@ def drive(
         observe: spends the budget, giving a y to maximise for each design.
         curve_points: how many intermediate recommendations to keep at most.
         on_start: called once the imports are done, just before the method's first step.
+        surrogate: what an online method queries on an offline problem, in place of an ensemble.
     """
-    construct, bridge = prepare(spec, problem)
+    construct, bridge = prepare(spec, problem, surrogate)
     session = Session(problem, device, observe, curve_points)
     if bridge == "space-filling":
         data = problem.data + session.evaluate(_space_filling(problem, seed))

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optarena.duplicates import design_keys, distinct_rows
+from optarena.core.designs import design_keys, distinct_rows
+from optarena.core.space import Array
+from optarena.core.task import Task
 from optarena.errors import ContractError
 from optarena.protocol.driver import Solution
 from optarena.protocol.session import Step
-from optarena.space import Array
-from optarena.task import Task
 
 Curve = dict[str, list[float | None]]
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from optarena.core.method import Checkpoint, Method
+from optarena.core.problem import Data, Problem
+from optarena.core.space import Array, Space
 from optarena.errors import ContractError, UsageError
-from optarena.method import Checkpoint, Method
-from optarena.problem import Data, Problem
-from optarena.space import Array, Space
 
 
 @dataclass

@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from optarena import machine
+from optarena.core.space import Array
+from optarena.core.task import Task
 from optarena.errors import ContractError, Skip, UsageError
+from optarena.planning.trials import planned_record
+from optarena.protocol import machine
 from optarena.protocol.driver import drive
 from optarena.protocol.scoring import checked_values, score
 from optarena.protocol.seeding import Stream, generator, seed_globals
-from optarena.record import Designs, Record
-from optarena.space import Array
-from optarena.specs import MethodSpec
-from optarena.task import Task
+from optarena.registry.plugins import Registry
+from optarena.registry.specs import MethodSpec
+from optarena.results.record import Designs, Record
 
 
 def run_trial(
@@ -26,29 +28,26 @@ def run_trial(
 
     What the method raises is raised here, which suits a debugger or a test.
     """
-    from optarena.plan import blank_record
-    from optarena.registry import Registry
-
     registry = Registry.installed()
     spec = registry.method(method)
-    blank = blank_record(spec, registry.task(task), task, device=device)
-    record, designs = _run(dataclasses.replace(blank, seed=seed), spec, task, device)
+    planned = planned_record(spec, registry.task(task), task, device=device)
+    record, designs = _run(dataclasses.replace(planned, seed=seed), spec, task, device)
     return record, designs.x
 
 
 def attempt(
-    blank: Record, spec: MethodSpec, task: Task, device: str, on_phase: Callable[[str], None]
+    planned: Record, spec: MethodSpec, task: Task, device: str, on_phase: Callable[[str], None]
 ) -> tuple[Record, Designs | None]:
     """Fill in a planned trial's record, whatever the method or the task raises."""
     try:
-        return _run(blank, spec, task, device, on_phase)
+        return _run(planned, spec, task, device, on_phase)
     except Skip as reason:
-        return dataclasses.replace(blank, status="skipped", message=str(reason)), None
+        return dataclasses.replace(planned, status="skipped", message=str(reason)), None
     except BaseException as error:
-        return failure(blank, error), None
+        return failure(planned, error), None
 
 
-def failure(blank: Record, error: BaseException) -> Record:
+def failure(planned: Record, error: BaseException) -> Record:
     """The record of a trial that ended in an exception."""
     plain = isinstance(error, ContractError | UsageError)
     message = str(error) if plain else f"{type(error).__name__}: {error}".removesuffix(": ")
@@ -57,7 +56,7 @@ def failure(blank: Record, error: BaseException) -> Record:
         text.encode(errors="replace").decode()
         for text in (message, "".join(traceback.format_exception(error)))
     )
-    return dataclasses.replace(blank, status="failed", message=message, traceback=trace)
+    return dataclasses.replace(planned, status="failed", message=message, traceback=trace)
 
 
 def observer(task: Task, seed: int) -> Callable[[Array], Array]:
@@ -78,13 +77,13 @@ def observer(task: Task, seed: int) -> Callable[[Array], Array]:
 
 
 def _run(
-    blank: Record,
+    planned: Record,
     spec: MethodSpec,
     task: Task,
     device: str,
     on_phase: Callable[[str], None] = lambda phase: None,
 ) -> tuple[Record, Designs]:
-    seed = blank.seed
+    seed = planned.seed
     seed_globals(seed, device)
     problem = task.problem(generator(seed, Stream.STARTING_DATA))
     checked_values(problem.data.y, len(problem.data.x), "starting_data()")
@@ -103,7 +102,7 @@ def _run(
     seed_globals(seed, device)  # so that an oracle that uses them is not steered by the method
     metrics, curve, values = score(task, solution, best_start)
     record = dataclasses.replace(
-        blank,
+        planned,
         seconds=solution.seconds,
         metrics=metrics,
         curve=curve,

@@ -1,1 +1,1 @@
-"""The HTML report and its figures."""
+"""Rendering only: terminal, Markdown, LaTeX, HTML and figures."""

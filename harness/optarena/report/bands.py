@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import sem
 
 from optarena.analysis.statistics import student_quantile
-from optarena.record import Record
-from optarena.space import Array
+from optarena.core.space import Array
+from optarena.results.record import Record
 
 _POINTS = 101
 
@@ -31,8 +32,8 @@ def search_band(records: list[Record], metric: str) -> Band | None:
     rows = [np.interp(grid, 100 * x / x[-1], y) for x, y in curves if len(x) > 1]
     if not rows:
         return None
-    n, mean = len(rows), np.mean(rows, axis=0)
-    margin = student_quantile(n - 1) * np.std(rows, axis=0, ddof=1) / np.sqrt(n) if n > 1 else 0
+    mean = np.mean(rows, axis=0)
+    margin = student_quantile(len(rows) - 1) * sem(rows) if len(rows) > 1 else 0
     return Band(grid, mean, mean - margin, mean + margin)
 
 

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from optarena.analysis.standings import is_control
-from optarena.analysis.tables import one_line
+from optarena.core.messages import one_line
 
 INK, GREY = "#1f2933", "#7b8794"
 WIDTH, HEIGHT = 6.0, 3.5

@@ -5,25 +5,26 @@ import re
 
 import numpy as np
 
-from optarena.analysis.standings import TaskStandings, unversioned
-from optarena.api import load_task
-from optarena.digests import task_digest
+from optarena.analysis.standings import TaskStandings
+from optarena.core.task import Task
 from optarena.errors import UsageError
-from optarena.record import Record
-from optarena.registry import Registry
+from optarena.planning.identity import task_digest
+from optarena.planning.trials import build_task
+from optarena.registry.plugins import Registry
+from optarena.registry.specs import parse
 from optarena.report import canvas
 from optarena.report.canvas import GREY, INK, Chart
 from optarena.report.charts import MAX_CURVES, Colours, drawn
-from optarena.results import Results
-from optarena.specs import parse
-from optarena.task import Task
+from optarena.results.collection import Trials
+from optarena.results.record import Record
+from optarena.results.versions import unversioned
 
 _POINTS = 600
 _SEEDS = 200
 _WORD_OR_NUMBER = re.compile(r"\w+|[-+.\de]+")
 
 
-def landscape(task: TaskStandings, results: Results, colours: Colours) -> Chart | None:
+def landscape(task: TaskStandings, results: Trials, colours: Colours) -> Chart | None:
     """The picture, if the task is of that kind. `UsageError` says why it cannot be drawn."""
     rows, remark = drawn([row for row in task.rows if row.finished], MAX_CURVES)
     if task.facts.setting != "noisy" or not rows or rows[0].finished[0].path is None:
@@ -70,14 +71,15 @@ def _same_task(record: Record) -> Task:
     data set does, and no option may be a path or an address.
     """
     name, options = parse(record.task)
-    entry = Registry.installed().tasks.get(name)
+    registry = Registry.installed()
+    entry = registry.tasks.get(name)
     if entry is None:
         raise UsageError(f"{name} is not an installed task.")
     if "budget" not in (field.name for field in dataclasses.fields(entry.options)):
         raise UsageError(f"a report loads only tasks with a budget option, and {name} has none.")
     if not all(_WORD_OR_NUMBER.fullmatch(value) for value in options.values()):
         raise UsageError("a report does not load a task whose options may name a file.")
-    task = load_task(record.task)
+    task = build_task(registry.task(record.task))
     if task_digest(task) != record.task_digest:
         raise UsageError(f"the installed {name} is not the version that these trials ran on.")
     return task

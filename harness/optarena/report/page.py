@@ -11,17 +11,17 @@ from typing import Literal
 import jinja2
 from markupsafe import Markup
 
-from optarena.analysis import layout
-from optarena.analysis.formats import html_table
-from optarena.analysis.leaderboard import Leaderboard
 from optarena.analysis.standings import is_finished
-from optarena.analysis.tables import Table, counted
+from optarena.core.messages import counted
 from optarena.errors import UsageError
-from optarena.record import Record
-from optarena.report import canvas, charts, provenance
+from optarena.report import canvas, charts, layout, provenance
 from optarena.report.canvas import Chart
+from optarena.report.formats import html_table
 from optarena.report.landscape import landscape
-from optarena.results import Results
+from optarena.report.leaderboard import Leaderboard
+from optarena.report.tables import Table
+from optarena.results.collection import Trials
+from optarena.results.record import Record
 
 FigureFormat = Literal["svg", "png"]
 
@@ -53,7 +53,7 @@ class Section:
 
 
 def write_report(
-    results: Results,
+    results: Trials,
     path: str | os.PathLike[str],
     *,
     published: bool = False,
@@ -69,19 +69,19 @@ def write_report(
     path, folder = Path(path), Path(figures) if figures else None
     if path.suffix.lower() not in (".html", ".htm") and path.is_file():
         raise UsageError(f"{path} exists and is not an HTML file, so it is left as it is.")
-    board = Leaderboard(results.records)
+    board = Leaderboard(results.records, published)
     try:
         for parent in filter(None, (path.parent, folder)):
             parent.mkdir(parents=True, exist_ok=True)
         with canvas.style():
-            sections = _sections(results, board, published, folder, figure_format)
+            sections = _sections(results, board, folder, figure_format)
         path.write_text(_render(results, board, sections), encoding="utf-8", errors="replace")
     except OSError as error:
         raise UsageError(f"Cannot write {error.filename or path}: {error.strerror}.") from error
 
 
 def _sections(
-    results: Results, board: Leaderboard, published: bool, folder: Path | None, suffix: str
+    results: Trials, board: Leaderboard, folder: Path | None, suffix: str
 ) -> list[Section]:
     sections: list[Section] = []
     anchors = {"failures", "notes", "provenance", "commands"}
@@ -107,7 +107,10 @@ def _sections(
             add(layout.overall_table(overall), layout.pairwise_table(overall))
             draw(charts.overall_chart(overall, colours))
     for index, task in enumerate(board.tasks):
-        add(layout.task_table(task, wide=True), layout.published_table(task) if published else None)
+        add(
+            layout.task_table(task, wide=True),
+            layout.published_table(task, board.published.get(task.task)),
+        )
         if index >= ILLUSTRATED_TASKS and not folder:
             remark = f"Figures stop after {ILLUSTRATED_TASKS} tasks; --figures DIR draws them all."
             sections[-1].remarks.append(remark)
@@ -120,7 +123,7 @@ def _sections(
     return sections
 
 
-def _render(results: Results, board: Leaderboard, sections: list[Section]) -> str:
+def _render(results: Trials, board: Leaderboard, sections: list[Section]) -> str:
     records = results.records
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),

@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
-from optarena.analysis.standings import grouped, unversioned
-from optarena.analysis.tables import Row, Table, one_line
-from optarena.record import CONTROLS, Record
+from optarena.analysis.standings import grouped
+from optarena.core.messages import one_line
+from optarena.report.tables import Row, Table
+from optarena.results.record import CONTROLS, Record
+from optarena.results.versions import unversioned
 
 
 def commands(records: list[Record]) -> list[str]:

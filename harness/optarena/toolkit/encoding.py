@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from optarena.space import Array, Space
+from optarena.core.space import Array, Space
 
 #: Design-Bench's soft labels: a token is this share one-hot, and the rest uniform.
 _SHARPNESS = 0.6
-_CODE_LENGTH = 32
 
 
 @dataclass(frozen=True)
@@ -189,15 +187,6 @@ class Scaler:
     def decode(self, y: Tensor) -> Array:
         """Standardised values -> float64 in their own units."""
         return np.asarray(y.detach().cpu().double().numpy() * self.std + self.mean)
-
-
-@cache
-def class_codes(classes: int) -> Array:
-    """A row for each class: one-hot, or past 32 classes, fixed random signs about as far apart."""
-    if classes <= _CODE_LENGTH:
-        return np.eye(classes)
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (classes, _CODE_LENGTH))
-    return np.asarray(signs / math.sqrt(_CODE_LENGTH))
 
 
 def _numeric_moments(x: Array, lower: Array, upper: Array) -> tuple[Array, Array]:

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from optarena.problem import Data
-from optarena.space import Array
+from optarena.core.problem import Data
+from optarena.core.space import Array
 from optarena.toolkit.encoding import Encoding, Rows, Scaler
 from optarena.toolkit.motifs import Motifs
 from optarena.toolkit.networks import MLP, torch_generator

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from optarena.method import Method
-from optarena.space import Array
+from optarena.core.method import Method
+from optarena.core.space import Array
 
 #: A search starts from at least this many rows, however few designs it has to return.
 _MIN_STARTS = 16
@@ -32,9 +32,5 @@ class SurrogateMethod(Method):
         return self.data.top(max(self.problem.n_designs, min(_MIN_STARTS, len(self.data)))).x
 
     def best_first(self, x: Array, scores: Array) -> Array:
-        """The `n_designs` best-scored designs, those that meet the constraints ahead of the rest.
-
-        If there are too few, they repeat in turn.
-        """
-        order = np.lexsort((-scores, self.problem.broken(x)))
-        return x[np.resize(order, self.problem.n_designs)]
+        """The `n_designs` best-scored designs among those that meet the constraints."""
+        return self.problem.pick(x[np.argsort(-scores, kind="stable")])

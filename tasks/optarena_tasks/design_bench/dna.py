@@ -1,13 +1,12 @@
 """The tasks whose designs are DNA sequences."""
 
-import numpy as np
-
 from optarena import Array, Optimum, Space
-from optarena_tasks.design_bench.data import catalog
-from optarena_tasks.design_bench.data.integrity import Inventory
-from optarena_tasks.design_bench.data.shards import Rows
+from optarena_tasks.data import Lookup
+from optarena_tasks.data.inventory import Inventory
+from optarena_tasks.design_bench import catalog
 from optarena_tasks.design_bench.options import TFBind10Options
 from optarena_tasks.design_bench.oracles.learned import Recipe, learned_oracle
+from optarena_tasks.design_bench.rows import Rows
 from optarena_tasks.design_bench.task import DatasetTask
 
 BASES = "ACGT"
@@ -22,14 +21,12 @@ class _Binding(DatasetTask):
 
     def prepare(self, rows: Rows, inventory: Inventory) -> None:
         self.space = Space.sequence(rows.x.shape[1], BASES)
-        last = np.full(len(BASES) ** self.space.dim, -1)
-        np.maximum.at(last, _codes(rows.x), np.arange(len(rows)))
-        self.table = np.where(last >= 0, rows.y[last], rows.y.min())
-        self.optimum = Optimum(float(self.table.max()))
+        self.oracle = Lookup(self.space, rows.x, rows.y, unmeasured=rows.y.min())
+        self.optimum = Optimum(float(self.oracle.values.max()))
         self.facts["oracle"] = "table of measurements"
 
     def predict(self, x: Array) -> Array:
-        return self.table.take(_codes(x))
+        return self.oracle(x)
 
 
 class TFBind8(_Binding):
@@ -60,12 +57,3 @@ class UTR(DatasetTask):
 
     def predict(self, x: Array) -> Array:
         return self.oracle(x)
-
-
-def _codes(x: Array) -> Array:
-    """Read each sequence as a number in base 4, a column at a time to spare memory."""
-    codes = np.zeros(len(x), dtype=np.int32)
-    for column in x.T:
-        codes *= len(BASES)
-        codes += column.astype(np.uint8)
-    return codes

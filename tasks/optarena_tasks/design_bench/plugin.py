@@ -1,20 +1,23 @@
-"""Registers the Design-Bench tasks and `optarena data`."""
+"""Registers the Design-Bench tasks."""
 
 from typing import Any
 
-from optarena import CommandEntry, TaskEntry, hookimpl
+from optarena import TaskEntry, hookimpl
 from optarena_tasks.design_bench.options import (
     BridgeOptions,
     DatasetOptions,
     HopperOptions,
     TFBind10Options,
 )
+from optarena_tasks.design_bench.published import published_scores
 
 _PACKAGE = "optarena_tasks.design_bench"
 
 
 def _task(name: str, target: str, summary: str, options: type[Any] = DatasetOptions) -> TaskEntry:
-    return TaskEntry(name, f"Offline: {summary}", f"{_PACKAGE}.{target}", options)
+    dataset = None if options is BridgeOptions else f"{_PACKAGE}.catalog:{name.upper()}"
+    target = f"{_PACKAGE}.{target}"
+    return TaskEntry(name, f"Offline: {summary}", target, options, dataset, published_scores(name))
 
 
 @hookimpl
@@ -44,9 +47,3 @@ def optarena_tasks() -> list[TaskEntry]:
             BridgeOptions,
         ),
     ]
-
-
-@hookimpl
-def optarena_commands() -> list[CommandEntry]:
-    summary = "Download, import and check Design-Bench's data"
-    return [CommandEntry("data", summary, f"{_PACKAGE}.commands:app")]

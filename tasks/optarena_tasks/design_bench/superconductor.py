@@ -1,10 +1,10 @@
 """The Superconductor task."""
 
 from optarena import Array, Continuous, Space
-from optarena_tasks.design_bench.data import catalog
-from optarena_tasks.design_bench.data.integrity import Inventory
-from optarena_tasks.design_bench.data.shards import Rows
+from optarena_tasks.data.inventory import Inventory
+from optarena_tasks.design_bench import catalog
 from optarena_tasks.design_bench.oracles.learned import Recipe, learned_oracle
+from optarena_tasks.design_bench.rows import Rows
 from optarena_tasks.design_bench.task import DatasetTask
 
 _ELEMENTS = (

@@ -3,59 +3,51 @@
 import contextlib
 import json
 import sys
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from optarena import Array, Data, Task, UsageError
-from optarena_tasks.design_bench.data.catalog import Dataset
-from optarena_tasks.design_bench.data.download import obtain
-from optarena_tasks.design_bench.data.folders import publish, staging
-from optarena_tasks.design_bench.data.integrity import Inventory
-from optarena_tasks.design_bench.data.shards import Rows, fingerprint, read_rows
+from optarena import Data, UsageError
+from optarena_tasks.data.download import obtain
+from optarena_tasks.data.folders import oracle_folder, publish, staging
+from optarena_tasks.data.inventory import Inventory
+from optarena_tasks.data.task import DataTask
 from optarena_tasks.design_bench.options import DatasetOptions
-from optarena_tasks.design_bench.oracles.learned import oracle_folder, spearman
+from optarena_tasks.design_bench.oracles.learned import spearman
+from optarena_tasks.design_bench.rows import Rows, fingerprint
+from optarena_tasks.design_bench.shards import Shards
 
 
-class DatasetTask(Task):
+class DatasetTask(DataTask):
     """Design-Bench's protocol: the low-scoring rows are visible, with their original labels.
 
     Attributes:
         visible: the rows that methods start from.
         sample: rows of all percentiles, on which the oracle is compared with the labels.
-        facts: what `details` gives.
     """
 
     Options: ClassVar[type[Any]] = DatasetOptions
-    dataset: ClassVar[Dataset]
+    dataset: ClassVar[Shards]
     sample_size: ClassVar[int] = 2000
 
     def __init__(self, options: Any = None) -> None:
         super().__init__(options or self.Options())
         inventory = obtain(self.dataset)
-        rows = read_rows(inventory)
+        rows = cast(Shards, inventory.dataset).read(inventory.whole)
         self.reference = (float(rows.y.min()), float(rows.y.max()))
         if self.reference[0] == self.reference[1]:
             raise UsageError(f"Every label of {self.dataset.name} is {self.reference[0]}.")
         self.visible = rows.visible(self.dataset.percentile)
         self.sample = rows.draw(self.sample_size, np.random.default_rng(0))
-        self.facts: dict[str, str | float] = {"data": inventory.provenance}
+        self.facts = {"data": inventory.provenance}
         self.prepare(rows, inventory)
 
     def prepare(self, rows: Rows, inventory: Inventory) -> None:
         """Set the space and the oracle, given all rows, the hidden ones included."""
         raise NotImplementedError
 
-    def predict(self, x: Array) -> Array:
-        """The oracle, on designs that are known to be well formed."""
-        raise NotImplementedError
-
     def starting_data(self, rng: np.random.Generator) -> Data:
         return self.visible.draw(self.options.rows or len(self.visible), rng)
-
-    def evaluate(self, x: Array) -> Array:
-        x = checked_designs(self, x)
-        return self.predict(x).astype(float) if len(x) else np.empty(0)
 
     def agreement(self) -> dict[str, float]:
         """Score the sample, and compare the scores with its labels."""
@@ -81,20 +73,10 @@ class DatasetTask(Task):
             publish(scratch / path.name, path)
         return agreement
 
-    def details(self) -> dict[str, str | float]:
-        return dict(self.facts)
-
-    def contents(self) -> Any:
-        return {name: value for name, value in vars(self).items() if name != "facts"}
-
-
-def checked_designs(task: Task, x: Array) -> Array:
-    """`x` as (n, d) floats. An oracle would misread any other shape, a NaN or a stray token."""
-    x, space = np.asarray(x, dtype=float), task.space
-    if x.ndim != 2 or x.shape[1] != space.dim:
-        raise UsageError(f"Designs must have shape (n, {space.dim}), got {x.shape}.")
-    if not np.isfinite(x).all():
-        raise UsageError("Designs must be finite numbers.")
-    if space.is_sequence and (x != space.clip(x)).any():
-        raise UsageError(f"Tokens must be whole numbers from 0 to {space.upper[0]:.0f}.")
-    return x
+    def verification(self) -> dict[str, str | float]:
+        return {
+            "visible_rows": len(self.visible),
+            "best_visible": f"{self.visible.y.max():.6g}",
+            **super().verification(),
+            **self.agreement(),
+        }

@@ -6,8 +6,8 @@ from dataclasses import asdict
 import numpy as np
 
 from optarena import Array
-from optarena.function_task import FunctionTask
-from optarena.noise import SamplerNoise
+from optarena.core.function_task import FunctionTask
+from optarena.core.noise import SamplerNoise
 from optarena_tasks.robust.plugin import BumpedBowlOptions
 
 _DIM, _RADIUS, _STD = 10, 0.5, 0.1

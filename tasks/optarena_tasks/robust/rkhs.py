@@ -5,8 +5,8 @@ from dataclasses import asdict
 import numpy as np
 
 from optarena import Array
-from optarena.function_task import FunctionTask
-from optarena.noise import SamplerNoise
+from optarena.core.function_task import FunctionTask
+from optarena.core.noise import SamplerNoise
 from optarena_tasks.robust.plugin import RobustOptions
 
 # Five broad bumps and fourteen narrow ones.

@@ -7,8 +7,8 @@ from dataclasses import asdict
 import numpy as np
 
 from optarena import Array, Optimum, UsageError
-from optarena.function_task import FunctionTask
-from optarena.noise import SamplerNoise
+from optarena.core.function_task import FunctionTask
+from optarena.core.noise import SamplerNoise
 from optarena_tasks.robust.plugin import RobustOptions
 
 try:

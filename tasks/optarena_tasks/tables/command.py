@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, cast
 
 import typer
 
-from optarena import UsageError
-from optarena.spreadsheet import write_csv
+from optarena import UsageError, write_csv
 
 
 def _columns(purpose: str) -> Any:

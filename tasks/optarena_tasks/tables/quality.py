@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
+from scipy.stats import spearmanr
 
 from optarena import Array, UsageError
 
@@ -27,9 +27,8 @@ class Quality:
         error = float(np.sqrt(np.mean((measured - predicted) ** 2)))
         if not (np.ptp(measured) and np.ptp(predicted)):
             return cls(len(measured), 0.0, 0.0, error)
-        ranks = pd.DataFrame({"measured": measured, "predicted": predicted}).rank()
         r2 = 1 - error**2 / float(measured.var())
-        return cls(len(measured), float(ranks.corr().iloc[0, 1]), r2, error)
+        return cls(len(measured), float(spearmanr(measured, predicted).statistic), r2, error)
 
     def require_skill(self, model: str, target: str, designs: int) -> None:
         """Refuse a model that chance could match. Replicates of `designs` add no evidence."""

@@ -3,17 +3,17 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import optarena
-from optarena import Array, Data, Noise, Problem, Space, UsageError
-from optarena.noise import GaussianNoise, run_once
-from optarena.progress import say
-from optarena.registry import Registry
-from optarena.specs import parse
+from optarena import Array, Data, Method, Noise, Problem, Space, UsageError
+from optarena.core.messages import say
+from optarena.core.noise import GaussianNoise
+from optarena.registry.plugins import Registry
+from optarena.registry.specs import parse
 from optarena_tasks.tables.files import Source
 from optarena_tasks.tables.numerals import Mark
 from optarena_tasks.tables.quality import Quality
@@ -23,14 +23,7 @@ MAX_DESIGNS = 1000
 _SEARCH = "ensemble-search"
 #: A lab wants new designs, no more isolated than its own rows, that each teach it something.
 _FOR_A_LAB = {"new": True, "reach": 1, "crowding": 0.15, "hedge": 0}
-_ROBUST_STARTS, _ROBUST_BUDGET, _DRAWS = 24, 60, 256
-
-
-class _Surrogate(Protocol):
-    """What `ensemble-search` offers once it has run."""
-
-    def predict(self, x: Array) -> tuple[Array, Array]: ...
-    def held_out(self) -> tuple[Array, Array]: ...
+_DRAWS = 256
 
 
 def suggest(
@@ -92,14 +85,19 @@ def suggest(
     name, options = parse(method)
     search: dict[str, Any] = {**_FOR_A_LAB, **(options if name == _SEARCH else {})}
     solution = optarena.solve((_SEARCH, search), problem, seed, device)
-    surrogate = cast(_Surrogate, solution.method)
-    quality = Quality.measure(*surrogate.held_out())
+    surrogate = solution.method
+    held_out = surrogate.held_out()
+    assert held_out is not None
+    quality = Quality.measure(*held_out)
     quality.require_skill("surrogate", rows.target, int(rows.design_of.max()) + 1)
     report(f"The surrogate, {quality}.")
 
     x = solution.designs
     if noise:
-        x = np.concatenate([_robust(method, problem, x, surrogate, noise, seed, device), x])
+        noisy = dataclasses.replace(problem, noise=noise)
+        x = np.concatenate(
+            [optarena.solve(method, noisy, seed, device, surrogate=surrogate).designs, x]
+        )
         x = x[np.argsort(-_predict(surrogate, x, rows.space, noise)[0], kind="stable")]
     elif name != _SEARCH:
         x = optarena.solve(method, problem, seed, device).designs
@@ -132,36 +130,18 @@ def _noise(rows: Table, tolerances: Mapping[str, float] | None) -> Noise | None:
     return GaussianNoise(std)
 
 
-def _robust(
-    method: str,
-    problem: Problem,
-    proposals: Array,
-    surrogate: _Surrogate,
-    noise: Noise,
-    seed: int,
-    device: str,
-) -> Array:
-    """Let `method` spend a budget on the surrogate that passed the check, under the tolerances."""
-    rng = np.random.default_rng(seed)
-
-    def observe(x: Array) -> Array:
-        return surrogate.predict(run_once(x, problem.space, noise, rng))[0]
-
-    known = problem.space.clip(problem.data.top(_ROBUST_STARTS).x)
-    starts = np.unique(np.concatenate([known, proposals[:_ROBUST_STARTS]]), axis=0)
-    data = Data(starts, observe(starts))
-    problem = dataclasses.replace(problem, data=data, budget=_ROBUST_BUDGET, noise=noise)
-    return optarena.solve(method, problem, seed, device, observe).designs
-
-
-def _predict(
-    surrogate: _Surrogate, x: Array, space: Space, noise: Noise | None
-) -> tuple[Array, Array]:
+def _predict(surrogate: Method, x: Array, space: Space, noise: Noise | None) -> tuple[Array, Array]:
     """A measurement's mean and deviation. Under tolerances, all designs share their draws."""
+
+    def predict(designs: Array) -> tuple[Array, Array]:
+        prediction = surrogate.predict(designs)
+        assert prediction is not None
+        return prediction
+
     if noise is None:
-        return surrogate.predict(x)
+        return predict(x)
     draws = noise.sample(x[:1], _DRAWS // 2, np.random.default_rng(0))[0]
     mirrored = np.concatenate([draws, -draws])[None]
-    each = [surrogate.predict(space.perturb(row, mirrored)[0]) for row in x[:, None]]
+    each = [predict(space.perturb(row, mirrored)[0]) for row in x[:, None]]
     means, deviations = np.stack(each, axis=1)
     return means.mean(axis=1), np.sqrt(means.var(axis=1) + np.mean(deviations**2, axis=1))

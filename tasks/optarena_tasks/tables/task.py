@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from optarena import Array, Categorical, Data, Space, Task, UsageError
-from optarena.progress import say
+from optarena import Array, Categorical, Data, Space, UsageError
+from optarena.core.messages import say
+from optarena_tasks.data import Lookup
+from optarena_tasks.data.task import DataTask
 from optarena_tasks.tables.plugin import TableOptions
 from optarena_tasks.tables.quality import Quality
 from optarena_tasks.tables.table import Reading, Table
@@ -16,7 +18,7 @@ _MIN_VISIBLE = 5
 _TREES, _ROWS_A_TREE = 100, 4096
 
 
-class TableTask(Task):
+class TableTask(DataTask):
     """Hides the best designs of a table, and scores by lookup or by a forest fitted to every row.
 
     Replicates are averaged to rank designs, and are hidden or shown together. Numbers are bounded
@@ -53,15 +55,15 @@ class TableTask(Task):
         self.visible = shown[design_of]
         self.space = _within(table.space, designs.x[shown])
 
-        self.facts: dict[str, str | float] = {
+        self.facts = {
             "rows": len(self.rows),
             "visible_rows": int(self.visible.sum()),
         }
         inside = (self.space.clip(designs.x) == designs.x).all(axis=1)
         sizes = [int(size) for size in self.space.upper - self.space.lower + 1]
-        self.oracle: _Lookup | _Forest
+        self.oracle: Lookup | _Forest
         if self.space.discrete.all() and math.prod(sizes) == int(inside.sum()):
-            self.oracle = _Lookup(self.space, Data(designs.x[inside], designs.y[inside]))
+            self.oracle = Lookup(self.space, designs.x[inside], designs.y[inside])
             self.facts["oracle"] = "exact lookup"
             say("The table covers the space, so designs are scored by exact lookup.")
         else:
@@ -78,18 +80,12 @@ class TableTask(Task):
     def starting_data(self, rng: np.random.Generator) -> Data:
         return Data(self.rows.x[self.visible], self.rows.y[self.visible])
 
-    def evaluate(self, x: Array) -> Array:
-        x = np.asarray(x, dtype=float)
-        if x.ndim != 2 or x.shape[1] != self.space.dim or not np.isfinite(x).all():
-            raise UsageError(f"Expected finite designs of shape (n, {self.space.dim}).")
+    def predict(self, x: Array) -> Array:
         return self.oracle(x)
 
     def contents(self) -> Any:
         # The oracle follows from the rows; its quality shows if a library changes how.
         return self.rows.x, self.rows.y, repr(self.space), self.facts
-
-    def details(self) -> dict[str, str | float]:
-        return dict(self.facts)
 
 
 def _within(space: Space, x: Array) -> Space:
@@ -100,23 +96,6 @@ def _within(space: Space, x: Array) -> Space:
         else dataclasses.replace(variable, lower=float(column.min()), upper=float(column.max()))
         for variable, column in zip(space.variables, x.T, strict=True)
     )
-
-
-class _Lookup:
-    """The value of every design of a discrete space, in the order of a mixed-radix count."""
-
-    def __init__(self, space: Space, designs: Data) -> None:
-        self.space = space
-        self.strides = np.cumprod([1, *(space.upper - space.lower + 1)[:-1]])
-        self.values = designs.y[self._position(designs.x).argsort()]
-
-    def __call__(self, x: Array) -> Array:
-        if (self.space.clip(x) != x).any():
-            raise UsageError("The table has no value for a design outside the task's space.")
-        return self.values[self._position(x)]
-
-    def _position(self, x: Array) -> Array:
-        return np.asarray((x - self.space.lower) @ self.strides, dtype=int)
 
 
 class _Forest:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from optarena import UsageError
+from optarena_tasks.data.download import obtain
+from optarena_tasks.data.folders import own_folder
 from optarena_tasks.design_bench.bridge import server
-from optarena_tasks.design_bench.data.catalog import DATASETS, SMILES
-from optarena_tasks.design_bench.data.download import obtain
-from optarena_tasks.design_bench.data.folders import own_folder
+from optarena_tasks.design_bench.catalog import DATASETS, SMILES
 
 INTERPRETER = "OPTARENA_DESIGN_BENCH_PYTHON"
 _HOW = (

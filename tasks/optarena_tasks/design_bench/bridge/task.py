@@ -5,20 +5,19 @@ import sys
 
 import numpy as np
 
-from optarena import Array, Data, Space, Task
+from optarena import Array, Data, Space
 from optarena.errors import unknown_name
+from optarena_tasks.data.folders import oracle_folder, publish, staging
+from optarena_tasks.data.task import DataTask
 from optarena_tasks.design_bench.bridge.client import Connection
-from optarena_tasks.design_bench.data.folders import publish, staging
-from optarena_tasks.design_bench.data.shards import Rows, fingerprint
 from optarena_tasks.design_bench.options import BridgeOptions
-from optarena_tasks.design_bench.oracles.learned import oracle_folder
-from optarena_tasks.design_bench.task import checked_designs
+from optarena_tasks.design_bench.rows import Rows, fingerprint
 
 #: This process's servers, by what they serve. Starting one takes far longer than most trials.
 _SERVERS: dict[str, Connection] = {}
 
 
-class Bridge(Task):
+class Bridge(DataTask):
     """An upstream task, without relabelling. Real variables are unbounded, as they are upstream.
 
     The task holds its data and upstream's saved oracle but no process, so it can be sent to a
@@ -50,7 +49,7 @@ class Bridge(Task):
             self.space = Space.sequence(width, [str(token) for token in range(task["classes"])])
         else:
             self.space = Space.box([(-np.inf, np.inf)] * width)
-        self.facts: dict[str, str | float] = {"oracle": f"design-bench's {task['oracle_name']}"}
+        self.facts = {"oracle": f"design-bench's {task['oracle_name']}"}
         if self.oracle is not None:
             self.facts["oracle_id"] = fingerprint(self.oracle)
             self.facts["held_out_spearman"] = round(task["spearman"], 4)
@@ -59,17 +58,12 @@ class Bridge(Task):
     def starting_data(self, rng: np.random.Generator) -> Data:
         return self.visible.draw(self.options.rows or len(self.visible), rng)
 
-    def evaluate(self, x: Array) -> Array:
-        if not len(x := checked_designs(self, x)):
-            return np.empty(0)
+    def predict(self, x: Array) -> Array:
         # Out of the table while in use, so that a failed or interrupted call is never resumed.
         connection = _SERVERS.pop(self._key, None) or self._connect()
         y = connection.call("predict", x=x)["y"].astype(float)
         _SERVERS[self._key] = connection
         return np.where(np.isfinite(y), y, self.reference[0])  # upstream's tables give −∞
-
-    def details(self) -> dict[str, str | float]:
-        return dict(self.facts)
 
     @property
     def _key(self) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from optarena import Array
-from optarena_tasks.design_bench.progress import track
+from optarena_tasks.data.progress import track
 
 TREES, DEPTH, _TREES_A_STEP, _CHUNK = 100, 100, 10, 512
 

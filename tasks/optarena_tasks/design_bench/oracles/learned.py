@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from optarena import Array, UsageError
-from optarena_tasks.design_bench.data.folders import cache_folder, publish, staging
-from optarena_tasks.design_bench.data.shards import Rows, fingerprint
+from optarena_tasks.data.folders import oracle_folder, publish, staging
 from optarena_tasks.design_bench.oracles import forest
+from optarena_tasks.design_bench.rows import Rows, fingerprint
 
 SEED = 0
 FILE_NAME = re.compile(r"(?P<task>[a-z0-9]+)-oracle-[0-9a-f]{12}\.npz")
@@ -55,10 +55,6 @@ class LearnedOracle:
             "oracle_id": fingerprint(*(self.arrays[name] for name in sorted(self.arrays))),
             "held_out_spearman": round(float(self.arrays["held_out_spearman"]), 4),
         }
-
-
-def oracle_folder() -> Path:
-    return cache_folder() / "oracles"
 
 
 def learned_oracle(task: str, recipe: Recipe, rows: Rows) -> LearnedOracle:

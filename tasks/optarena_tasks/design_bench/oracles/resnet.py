@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from optarena import Array
-from optarena_tasks.design_bench.progress import track
+from optarena_tasks.data.progress import track
 
 WIDTH, KERNEL, BLOCKS, BATCH, RATE, WARM_UP = 32, 5, 2, 128, 5e-3, 0.05
 

@@ -8,8 +8,8 @@ import mujoco
 import numpy as np
 
 from optarena import Array
-from optarena_tasks.design_bench.data import catalog
-from optarena_tasks.design_bench.data.packages import MORPHING_AGENTS, obtain_package
+from optarena_tasks.design_bench import catalog
+from optarena_tasks.design_bench.packages import MORPHING_AGENTS, obtain_package
 from optarena_tasks.design_bench.simulators.physics import (
     Episode,
     lean,

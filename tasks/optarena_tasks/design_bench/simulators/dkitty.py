@@ -12,8 +12,8 @@ import mujoco
 import numpy as np
 
 from optarena import Array
-from optarena_tasks.design_bench.data import catalog
-from optarena_tasks.design_bench.data.packages import ROBEL, obtain_package
+from optarena_tasks.design_bench import catalog
+from optarena_tasks.design_bench.packages import ROBEL, obtain_package
 from optarena_tasks.design_bench.simulators.physics import Episode, lean, numbers
 from optarena_tasks.design_bench.simulators.task import MOTORS, MorphologyTask
 

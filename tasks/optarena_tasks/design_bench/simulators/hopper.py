@@ -7,10 +7,10 @@ import mujoco
 import numpy as np
 
 from optarena import Array, Space
-from optarena_tasks.design_bench.data import catalog
-from optarena_tasks.design_bench.data.integrity import Inventory
-from optarena_tasks.design_bench.data.shards import Rows
+from optarena_tasks.data.inventory import Inventory
+from optarena_tasks.design_bench import catalog
 from optarena_tasks.design_bench.options import HopperOptions
+from optarena_tasks.design_bench.rows import Rows
 from optarena_tasks.design_bench.simulators.physics import (
     Episode,
     lean,

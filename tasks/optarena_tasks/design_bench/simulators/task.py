@@ -7,9 +7,9 @@ import mujoco
 import numpy as np
 
 from optarena import Array, Continuous, Space, UsageError
-from optarena_tasks.design_bench.data.integrity import Inventory
-from optarena_tasks.design_bench.data.policy import Layer, read_policy
-from optarena_tasks.design_bench.data.shards import Rows
+from optarena_tasks.data.inventory import Inventory
+from optarena_tasks.design_bench.policy import Layer, read_policy
+from optarena_tasks.design_bench.rows import Rows
 from optarena_tasks.design_bench.simulators.physics import Episode
 from optarena_tasks.design_bench.task import DatasetTask
 

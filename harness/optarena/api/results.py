@@ -1,0 +1,58 @@
+"""Stored trials, with their leaderboard, report and comparison.
+
+The analysis is imported on first use: SciPy would double the start-up of every command and worker.
+"""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from optarena.results.collection import Trials, open_folders
+
+if TYPE_CHECKING:
+    from optarena.report.comparison import ComparisonReport
+    from optarena.report.leaderboard import Leaderboard
+
+Folder = str | os.PathLike[str]
+
+#: By default, time counts as changed only when it is significantly past this factor.
+SLOWDOWN = 1.5
+
+
+class Results(Trials):
+    """Trials, with `messages` about any that were left out."""
+
+    def leaderboard(self, published: bool = False) -> "Leaderboard":
+        """The statistics of these trials, which print as a table and render in notebooks."""
+        from optarena.report.leaderboard import Leaderboard
+
+        return Leaderboard(self.records, published)
+
+    def report(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write one self-contained HTML file; `options` are those of `write_report`."""
+        from optarena.report.page import write_report
+
+        write_report(self, path, **options)
+
+    def _repr_html_(self) -> str:
+        return self.leaderboard()._repr_html_()
+
+
+def load_results(*folders: Folder, superseded: bool = False, curves: bool = True) -> Results:
+    """Open and merge results folders.
+
+    Args:
+        superseded: also keep the trials that a newer version has replaced.
+        curves: False leaves the curves unread, which is faster.
+    """
+    trials = open_folders(folders, superseded, curves)
+    return Results(trials.records, trials.messages)
+
+
+def compare(
+    old: Results | Folder, new: Results | Folder, slowdown: float = SLOWDOWN
+) -> "ComparisonReport":
+    """Compare two runs, each given as results or as a results folder."""
+    from optarena.report.comparison import ComparisonReport
+
+    old, new = (run if isinstance(run, Results) else load_results(run) for run in (old, new))
+    return ComparisonReport(old.records, new.records, slowdown)

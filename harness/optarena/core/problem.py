@@ -1,0 +1,89 @@
+"""What a method is allowed to see."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from optarena.core.constraints import Constraint, count_broken
+from optarena.core.designs import design_keys, distinct_rows
+from optarena.core.noise import Environment, Noise
+from optarena.core.space import Array, Space
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Designs `x` (n, d) and their observed values `y` (n,)."""
+
+    x: Array
+    y: Array
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __add__(self, other: Self) -> "Data":
+        if not len(self):
+            return other
+        return Data(np.concatenate([self.x, other.x]), np.concatenate([self.y, other.y]))
+
+    def top(self, n: int) -> "Data":
+        """The `n` rows with the highest y, best first; repeated in turn if there are fewer."""
+        rows = np.resize(np.argsort(-self.y, kind="stable")[:n], n)
+        return Data(self.x[rows], self.y[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One seed's view of a task. Higher y is always better, whatever the task's direction.
+
+    Attributes:
+        data: the starting data.
+        budget: how many more designs may be evaluated; 0 when offline.
+        n_designs: how many designs to recommend.
+    """
+
+    space: Space
+    data: Data
+    budget: int = 0
+    n_designs: int = 128
+    noise: Noise | None = None
+    environment: Environment | None = None
+    constraints: tuple[Constraint, ...] = ()
+
+    def broken(self, x: Array) -> Array:
+        """How many constraints each design breaks, by the test that scores it: (n, d) -> (n,)."""
+        return count_broken(self.constraints, x, self.space, self.noise)
+
+    def first_feasible(self, ranked: Array, n: int) -> Array:
+        """The first `n` of the designs that break no constraint, or as many as there are."""
+        kept, start = ranked[:0], 0
+        while len(kept) < n and start < len(ranked):
+            block = ranked[start : 2 * start + n]  # a growing block, as most rows need no test
+            kept = np.concatenate([kept, block[self.broken(block) == 0]])
+            start += len(block)
+        return kept[:n]
+
+    def pick(
+        self,
+        ranked: Array,
+        n: int | None = None,
+        *,
+        distinct: bool = False,
+        skip: Container[bytes] = (),
+    ) -> Array:
+        """Exactly `n` designs to hand over, by default `n_designs`: the first that are feasible.
+
+        If there are too few they repeat in turn, and if there are none the first of all serve.
+
+        Args:
+            ranked: designs, best first.
+            distinct: pass over copies of an earlier design.
+            skip: the `design_keys` of designs to pass over.
+        """
+        n = self.n_designs if n is None else n
+        wanted = ranked[distinct_rows(ranked)] if distinct else ranked
+        if skip:
+            wanted = wanted[[key not in skip for key in design_keys(wanted).tolist()]]
+        kept = self.first_feasible(wanted, n)
+        return np.resize(kept if len(kept) else ranked, (n, self.space.dim))

@@ -1,0 +1,98 @@
+"""What is kept of a trial."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from optarena.core.space import Array, Categorical, Space
+
+Status = Literal["ok", "failed", "timeout", "skipped"]
+Setting = Literal["offline", "noisy"]
+
+#: The controls, which `run` adds and every other method is held against.
+CONTROLS = ("random", "best-known")
+
+
+@dataclass(slots=True)
+class Record:
+    """One trial: what was run, where, and what came of it. Its designs stay on disk.
+
+    Attributes:
+        key: a digest of everything that the result depends on.
+        method, task: names with the options that are not defaults, as typed after -m and -t.
+        method_options, task_options: every option, defaults included.
+        method_digest: of the method's source. task_digest: of the task's source, data and oracle.
+        setting: "noisy" on a task with a budget, else "offline".
+        reference: the (worst, best) scores that normalise to 0 and 1.
+        optimum: what regret is measured against; `optimum_exact` is False for a best known value.
+        task_details: the task's own facts, such as its oracle's quality.
+        device: the kind of device, "cpu" or "cuda".
+        stamp: when a run last chose this trial, in seconds since 1970. The newest version wins.
+        message: why the trial failed or was skipped.
+        seconds: the method's own time, without imports, evaluations and scoring.
+        metrics: in task units unless named `_norm`. Always `best`, `best_norm`, `clipped`
+            (designs moved into bounds) and `best_start` (the best starting y). Offline also
+            `median`, `median_norm`, `distinct` and, with a curve, `drop`, `drop_norm` and, where
+            defined, `stability`. With a budget, `evaluations` and, given an optimum, `regret`.
+            With constraints, `infeasible`.
+        curve: columns of equal length, with None at the steps that were not scored: `step`,
+            `evaluations` (budget spent), `best`, then `median` or `regret`, and the method's
+            diagnostics. The last row is the final recommendation.
+        bridge: "space-filling" if the budget was spent for the method, "surrogate" if it was given
+            a surrogate to query, else "".
+        hardware: the processor or GPU. Times compare only where it and `threads` are equal.
+        path: the file that holds the trial.
+    """
+
+    key: str
+    method: str
+    task: str
+    seed: int
+    method_options: dict[str, Any]
+    task_options: dict[str, Any]
+    method_digest: str
+    task_digest: str
+    setting: Setting
+    direction: str
+    reference: list[float]
+    optimum: float | None = None
+    optimum_exact: bool = False
+    task_details: dict[str, str | float] = field(default_factory=dict)
+    device: str = "cpu"
+    threads: int = 1
+    stamp: float = 0.0
+    status: Status = "ok"
+    message: str = ""
+    traceback: str = ""
+    seconds: float | None = None
+    metrics: dict[str, float] = field(default_factory=dict)
+    curve: dict[str, list[float | None]] = field(default_factory=dict)
+    bridge: str = ""
+    notes: list[str] = field(default_factory=list)
+    hardware: str = ""
+    peak_gpu_bytes: int | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    path: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Designs:
+    """The exact designs `x` (n, d) that a trial returned, and their true `scores` (n,).
+
+    Attributes:
+        categories: for each categorical variable, what its indices stand for.
+    """
+
+    names: list[str]
+    categories: dict[str, list[str]]
+    x: Array
+    scores: Array
+
+    @classmethod
+    def of(cls, space: Space, x: Array, scores: Array) -> Self:
+        categories = {
+            variable.name: [str(category) for category in variable.categories]
+            for variable in space.variables
+            if isinstance(variable, Categorical)
+        }
+        return cls(list(space.names), categories, x, scores)
