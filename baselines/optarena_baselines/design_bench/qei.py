@@ -38,7 +38,8 @@ class BatchImprovement:
         self.space, self.iterations = space, iterations
         self.cube = cube = UnitCube(space, x, device)
         # The modes of BoTorch's log-normal priors (Hvarfner et al., 2024), at unit signal variance.
-        length = Prior(math.sqrt(2) + math.log(cube.width) / 2 - 3, math.sqrt(3))
+        mode = math.sqrt(2) + math.log(cube.width) / 2 - 3
+        length = Prior(mode, math.sqrt(3), lower=math.log(0.025))
         kernel = Stationary(np.arange(cube.width), length, Prior(0, 1e-3), Prior(-5, 1), rbf)
         self.gp = GaussianProcess(kernel, device, block=256)
 

@@ -76,9 +76,10 @@ class GaussianProcess:
             tried.append((loss, whitened.copy()))
             return loss, gradient
 
-        upper = [min(_BOUND, (each.upper - each.mean) / each.sd) for each in self.kernel.priors]
+        mean, sd, *ends = np.array(self.kernel.priors).T
+        bounds = Bounds(*np.clip((ends - mean) / sd, -_BOUND, _BOUND))
         limits = {"maxfun": evaluations, "maxls": 5, "ftol": tolerance}
-        minimize(objective, self._whitened, jac=True, bounds=Bounds(-_BOUND, upper), options=limits)
+        minimize(objective, self._whitened, jac=True, bounds=bounds, options=limits)
         if not tried:
             raise FitError("no hyperparameters had a finite likelihood")
         self._adopt(min(tried, key=lambda trial: trial[0])[1])

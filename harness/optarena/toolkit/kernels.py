@@ -12,10 +12,11 @@ from optarena.core.space import Array
 
 
 class Prior(NamedTuple):
-    """A Gaussian prior on one hyperparameter, which is usually a logarithm, and its upper bound."""
+    """A Gaussian prior on one hyperparameter, which is usually a logarithm, and its bounds."""
 
     mean: float
     sd: float
+    lower: float = -math.inf
     upper: float = math.inf
 
 

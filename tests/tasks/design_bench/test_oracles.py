@@ -94,5 +94,5 @@ def test_a_colleagues_oracle_replaces_ours_which_is_kept(own, made_up, cache, mo
 
     import_files(next((own.parent / "theirs").rglob("*.npz")), list(DATASETS.values()))
     assert task_digest(optarena.load_task("chembl")) == theirs
-    import_files(*cache.glob("oracles/replaced-*/*.npz"))
+    import_files(next(cache.glob("oracles/replaced-*/*.npz")), list(DATASETS.values()))
     assert task_digest(optarena.load_task("chembl")) == ours
