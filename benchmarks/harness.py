@@ -28,6 +28,10 @@ class Idle(Method):
         return self.space.sample(self.problem.n_designs, self.rng)
 
 
+class IdleWithTorch(Idle):
+    supports = Supports(torch=True)
+
+
 class Busy(Idle):
     def recommend(self):
         sum(i * i for i in range(10_000_000))
@@ -45,26 +49,27 @@ def seconds(method, seeds, jobs, out=None):
 
 
 class Runner:
-    version = "1"
+    version = "2"
     timeout = 180
 
     def setup(self):
         self.folder = tempfile.mkdtemp()
-        seconds(Idle, 500, 1, self.folder)
+        seconds(Idle, 200, 1, self.folder)
 
     def teardown(self):
         shutil.rmtree(self.folder)
 
-    def time_500_trials(self):
-        seconds(Idle, 500, 1)
+    def time_200_trials(self):
+        seconds(Idle, 200, 1)
 
-    def time_resuming_500_trials(self):
-        seconds(Idle, 500, 1, self.folder)
+    def time_resuming_200_trials(self):
+        seconds(Idle, 200, 1, self.folder)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        print(f"One trial, of 10,000: {seconds(Idle, 10_000, 1, folder) / 10:.2f} ms")
-        print(f"Resuming 10,000 trials: {seconds(Idle, 10_000, 1, folder):.2f} s")
+        first, again = (seconds(IdleWithTorch, 10_000, 1, folder) for _ in range(2))
+    print(f"One trial, of 10,000, with torch loaded: {first / 10:.2f} ms")
+    print(f"Resuming 10,000 trials: {again:.2f} s")
     one, two = (seconds(Busy, 32, jobs) for jobs in (1, 2))
     print(f"A CPU-bound suite: {one:.1f} s on one worker, {two:.1f} s on two, {one / two:.2f}×")

@@ -22,7 +22,7 @@ from optarena.core.problem import Data, Problem
 from optarena.core.space import Array, Categorical, Continuous, Integer, Space
 from optarena.core.task import Optimum, Task
 from optarena.errors import Skip, UsageError
-from optarena.registry.entries import CommandEntry, MethodEntry, Published, TaskEntry
+from optarena.registry.entries import CommandEntry, MethodEntry, Published, TaskEntry, TaskSet
 from optarena.registry.hooks import hookimpl
 from optarena.results.spreadsheet import write_csv
 
@@ -55,6 +55,7 @@ __all__ = [
     "Supports",
     "Task",
     "TaskEntry",
+    "TaskSet",
     "UsageError",
     "as_noise",
     "check",

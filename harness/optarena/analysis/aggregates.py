@@ -1,73 +1,78 @@
 """Statistics across tasks, after Agarwal et al., "Deep Reinforcement Learning at the Edge of the
 Statistical Precipice" (NeurIPS 2021).
 
-`scores` is a list with one (methods, seeds) array a task, in which higher is better. A trial that
-did not finish scores −∞: any finite stand-in could be better than the score that it replaces.
+`Scores` are one method's, with an array of seeds for each task, in which higher is better. A trial
+that did not finish scores −∞: any finite stand-in could be better than the score that it replaces.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
 
-from optarena.analysis.statistics import student_quantile
+from optarena.analysis.statistics import Estimate, student_quantile
 from optarena.core.space import Array
 
-RESAMPLES = 2000
-#: Resamples are drawn in blocks of about this many numbers, which stay in the processor's cache.
-_BLOCK = 100_000
+Scores = Sequence[Array]
 
 
-def interquartile_mean(scores: Sequence[Array]) -> Array:
-    """The mean of the middle half of each method's scores, every task weighing the same: (M,)."""
-    weights = np.concatenate([np.full(task.shape[1], 1 / task.shape[1]) for task in scores])
-    return _trimmed_means(np.hstack(scores), weights[None] / len(scores))[:, 0]
+def across_tasks(scores: Scores, studies: Array, trim: bool = True) -> Estimate | None:
+    """The interquartile mean, or the plain mean, with a 95% interval for other tasks like these.
 
+    Every task weighs the same. The interval is the jackknife's: it leaves out one study at a time,
+    which resamples tasks and their seeds together, and stays calibrated with few or unequal studies
+    (MacKinnon, Nielsen and Webb, 2023). None if unfinished trials leave the figure open.
 
-def bootstrap_interval(scores: Sequence[Array]) -> Array | None:
-    """A 95% interval for `interquartile_mean`, resampling seeds within each task: (M, 2).
-
-    With few seeds, the plain percentile bootstrap is too narrow twice over. Drawing n − 1 of n
-    seeds mends its variance (Rao and Wu, 1988), and Student's quantile its tails (Hesterberg,
-    2015). There is no interval if a task has one seed.
+    Args:
+        studies: for each task, the number of its study, from 0.
     """
-    sizes = [task.shape[1] for task in scores]
-    if min(sizes) < 2:
+    values, weights = _pooled(scores)
+    count = int(studies.max()) + 1
+    study_of = np.repeat(studies, [len(task) for task in scores])
+    kept = study_of != np.arange(-1, count if count > 1 else 0)[:, None]
+    shares = kept * weights / (kept @ weights)[:, None]
+    cut = len(values) // 4 / len(values) if trim else 0.0
+    whole, *others = _trimmed_means(values, shares, cut).tolist()
+    if not math.isfinite(whole):
         return None
-    rng, pooled = np.random.default_rng(0), np.hstack(scores)
-    block = min(RESAMPLES, max(1, _BLOCK // sum(sizes)))
-    means = []
-    for _ in range(-(-RESAMPLES // block)):
-        shares = [rng.multinomial(n - 1, np.full(n, 1 / n), block) / (n - 1) for n in sizes]
-        means.append(_trimmed_means(pooled, np.hstack(shares) / len(sizes)))
-    tail = ndtr(-student_quantile(sum(sizes)))
-    return np.quantile(np.hstack(means), [tail, 1 - tail], axis=1, method="nearest").T
+    if not others or not math.isfinite(sum(others)):
+        return Estimate(whole)
+    error = float(np.std(others)) * math.sqrt(count - 1)
+    # A few large studies carry less evidence than their number says (Kish, 1965).
+    effective = len(studies) ** 2 / np.square(np.bincount(studies)).sum()
+    return Estimate(whole, student_quantile(max(effective - 1, 1)) * error)
 
 
-def probability_of_improvement(scores: Sequence[Array]) -> Array:
+def probability_of_improvement(methods: Sequence[Scores]) -> Array:
     """How likely a seed of row i beats a seed of column j on a random task, ties half: (M, M)."""
-    total = np.zeros((len(scores[0]),) * 2)
-    for task in scores:
-        for column, rival in enumerate(np.sort(task, axis=1)):
-            beaten = np.searchsorted(rival, task, "left") + np.searchsorted(rival, task, "right")
-            total[:, column] += beaten.mean(axis=1) / (2 * len(rival))
-    return total / len(scores)
+    total = np.zeros((len(methods),) * 2)
+    for task in zip(*methods, strict=True):
+        sizes = np.array([len(seeds) for seeds in task])
+        values, starts = np.concatenate(task), np.cumsum(sizes) - sizes
+        for column, rival in enumerate(map(np.sort, task)):
+            beaten = rival.searchsorted(values, "left") + rival.searchsorted(values, "right")
+            total[:, column] += np.add.reduceat(beaten, starts) / (2 * len(rival) * sizes)
+    return total / len(methods[0])
 
 
-def _trimmed_means(values: Array, weights: Array) -> Array:
-    """Weighted means of the middle half: (M, N) values and (B, N) weights summing to 1 -> (M, B).
+def profile(scores: Scores, levels: Array) -> Array:
+    """The performance profile: the share of trials that score above each level."""
+    values, weights = _pooled(scores)
+    return np.asarray((values > levels[:, None]) @ weights)
 
-    ⌊N/4⌋/N of the weight is cut from each end, as `scipy.stats.trim_mean` does with equal weights.
-    """
-    cut = values.shape[1] // 4 / values.shape[1]
-    means = np.empty((len(values), len(weights)))
-    for method, row in enumerate(values):
-        order = np.argsort(row)
-        missing = int(np.isneginf(row).sum())
-        below = np.clip(np.cumsum(weights[:, order], axis=1), cut, 1 - cut)
-        kept = np.diff(below, axis=1, prepend=cut)
-        kept[kept < 1e-12] = 0  # rounding must not let a trimmed outlier in
-        middle = row[order[(len(row) + missing) // 2]] if missing < len(row) else 0.0
-        means[method] = middle + kept[:, missing:] @ (row[order[missing:]] - middle) / (1 - 2 * cut)
-        means[method, kept[:, :missing].any(axis=1)] = -np.inf
-    return means
+
+def _pooled(scores: Scores) -> tuple[Array, Array]:
+    weights = [np.full(len(task), 1 / len(task) / len(scores)) for task in scores]
+    return np.concatenate(scores), np.concatenate(weights)
+
+
+def _trimmed_means(values: Array, weights: Array, cut: float) -> Array:
+    """Means without `cut` of the weight at each end: (N,), and (B, N) that sum to 1, -> (B,)."""
+    order = np.argsort(values)
+    ordered, missing = values[order], int(np.isneginf(values).sum())
+    below = np.clip(np.cumsum(weights[:, order], axis=1), cut, 1 - cut)
+    kept = np.diff(below, axis=1, prepend=cut)
+    kept[kept < 1e-12] = 0  # rounding must not let a trimmed outlier in
+    middle = ordered[(len(values) + missing) // 2] if missing < len(values) else 0.0
+    means = middle + kept[:, missing:] @ (ordered[missing:] - middle) / (1 - 2 * cut)
+    return np.where(kept[:, :missing].any(axis=1), -np.inf, means)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from statistics import fmean
+from statistics import fmean, median
 from typing import Literal
 
 from optarena.analysis.standings import (
@@ -12,13 +12,16 @@ from optarena.analysis.standings import (
     is_finished,
     span,
 )
-from optarena.analysis.statistics import ALPHA, Estimate, Sample, estimate, holm, p_greater
+from optarena.analysis.statistics import ALPHA, Estimate, Sample, estimate, holm, p_greater, simes
 from optarena.errors import UsageError
 from optarena.results.record import Record
 from optarena.results.versions import unversioned
 
 #: A change of fewer seconds a trial than this is within the noise of a clock, whatever its factor.
 _NOTICEABLE = 0.1
+
+#: The scores of the designs that were returned, and those of the path that led there.
+_FINAL, _PATH = ("top", "best", "median"), ("drop", "stability")
 
 Verdict = Literal["worse", "better", "identical", "no clear change", "too few seeds"]
 
@@ -30,8 +33,9 @@ class Change:
     Runs with no seed in common are compared unpaired.
 
     Attributes:
-        score: the verdict on `best`.
-        p: its p-value, corrected for the whole suite, in the direction that the mean moved.
+        score: the verdict on all its scores. It is worse if any one is, whatever the others do.
+        metric: the score that moved most clearly in that direction.
+        p: its p-value, corrected for the whole suite.
         time: "slower", "faster", "unlike hardware" or "".
     """
 
@@ -42,6 +46,7 @@ class Change:
     score: Verdict = "no clear change"
     p: float | None = None
     time: str = ""
+    metric: str = "best"
 
     @property
     def regressed(self) -> bool:
@@ -49,9 +54,9 @@ class Change:
 
     @property
     def difference(self) -> Estimate | None:
-        """New minus old `best`, in the task's units, with an interval if the seeds are paired."""
-        old, new = self.old.values("best"), self.new.values("best")
-        if self.old.scores.keys() != self.new.scores.keys():
+        """New minus old `metric`, in the task's units, with an interval if the seeds are paired."""
+        old, new = self.old.values(self.metric), self.new.values(self.metric)
+        if self.old.signed(self.metric).keys() != self.new.signed(self.metric).keys():
             return Estimate(fmean(new) - fmean(old))
         return estimate([after - before for before, after in zip(old, new, strict=True)])
 
@@ -97,35 +102,56 @@ class Comparison:
         return bool(self.regressions or self.new_failures)
 
     def _judge_scores(self) -> None:
-        tested = []
+        tested: list[tuple[Change, dict[str, float], dict[str, float]]] = []
         for change in self.changes:
-            old, new = change.old.scores, change.new.scores
-            rounding = ROUNDING * span(change.old.records[0])
-            if all(abs(value - old.get(seed, math.inf)) <= rounding for seed, value in new.items()):
+            if not (moved := _moved(change)):
                 # A trial repeats exactly, so an untouched method cannot raise a false alarm, and
                 # takes no share of the error rate from those that changed.
                 change.score = "identical"
-            elif min(len(old), len(new)) < 2:
+            elif min(len(change.old.finished), len(change.new.finished)) < 2:
                 change.score = "too few seeds"
             else:
-                tested.append((change, old, new, rounding))
-        for change, worse, p in _moves(tested):
-            change.p = p
-            if p <= ALPHA:
+                falls = {m: p_greater(a, b, by=by, pooled=True) for m, (a, b, by) in moved.items()}
+                rises = {m: p_greater(b, a, by=by, pooled=True) for m, (a, b, by) in moved.items()}
+                tested.append((change, falls, rises))
+        fell = holm([simes(list(falls.values())) for _, falls, _ in tested])
+        rose = holm([simes(list(rises.values())) for _, _, rises in tested])
+        for (change, falls, rises), fall, rise in zip(tested, fell, rose, strict=True):
+            worst, best = min(falls, key=falls.__getitem__), min(rises, key=rises.__getitem__)
+            # A search that ends higher may well have a rougher path, which is then no regression.
+            excused = (
+                rise <= ALPHA
+                and best in _FINAL
+                and all(falls.get(metric, 1) > ALPHA for metric in _FINAL)
+            )
+            worse = not excused and (fall <= ALPHA or fall <= rise)
+            change.metric, change.p = (worst, float(fall)) if worse else (best, float(rise))
+            if change.p <= ALPHA:
                 change.score = "worse" if worse else "better"
 
     def _judge_times(self) -> None:
-        tested = []
+        tested, by = [], math.log(self.slowdown)
         for change in self.changes:
             records = change.old.records + change.new.records
             if len({(record.hardware, record.device, record.threads) for record in records}) > 1:
                 change.time = "unlike hardware"
-            elif abs((change.new.seconds or 0) - (change.old.seconds or 0)) >= self.noticeable:
-                old, new = _log_speeds(change.old), _log_speeds(change.new)
-                tested.append((change, old, new, math.log(self.slowdown)))
-        for change, worse, p in _moves(tested):
-            if p <= ALPHA:
-                change.time = "slower" if worse else "faster"
+                continue
+            old, new, slack = _times(change.old.records, change.new.records)
+            if abs(fmean(new.values()) - fmean(old.values())) >= self.noticeable:
+                old, new = (
+                    {k: math.log(max(t, 1e-6)) for k, t in run.items()} for run in (old, new)
+                )
+                # A machine that ran slower excuses a slowdown, but never makes one of equal times.
+                slower = p_greater(new, old, by=by + max(slack, 0), pooled=True)
+                faster = p_greater(old, new, by=by - min(slack, 0), pooled=True)
+                tested.append((change, slower, faster))
+        for verdict, column in (
+            ("slower", [t[1] for t in tested]),
+            ("faster", [t[2] for t in tested]),
+        ):
+            for (change, *_), p in zip(tested, holm(column), strict=True):
+                if p <= ALPHA:
+                    change.time = verdict
 
 
 def _cells(records: list[Record]) -> dict[tuple[str, str], Standing]:
@@ -139,7 +165,8 @@ def _cells(records: list[Record]) -> dict[tuple[str, str], Standing]:
 def _paired(old: Standing, new: Standing) -> tuple[Standing, Standing] | None:
     if not (old.finished and new.finished):
         return None
-    seeds = old.scores.keys() & new.scores.keys() or old.scores.keys() | new.scores.keys()
+    earlier, later = ({record.seed for record in run.finished} for run in (old, new))
+    seeds = earlier & later or earlier | later
     before, after = ([r for r in run.finished if r.seed in seeds] for run in (old, new))
     return Standing(old.method, before), Standing(new.method, after)
 
@@ -152,15 +179,22 @@ def _newly_failed(old: Record | None, new: Record) -> bool:
     return old is None or is_finished(old) or old.status == "skipped"
 
 
-def _log_speeds(run: Standing) -> Sample:
-    return {record.seed: -math.log(max(record.seconds or 0, 1e-6)) for record in run.records}
+def _moved(change: Change) -> dict[str, tuple[Sample, Sample, float]]:
+    """Each score that both runs have and that differs: old, new, and what rounding may do to it."""
+    moved = {}
+    for metric in (*_FINAL, *_PATH):
+        old, new = change.old.signed(metric), change.new.signed(metric)
+        rounding = ROUNDING * (1 if metric == "stability" else span(change.old.records[0]))
+        if old and any(abs(v - old.get(seed, math.inf)) > rounding for seed, v in new.items()):
+            moved[metric] = old, new, rounding
+    return moved
 
 
-def _moves(tested: list[tuple[Change, Sample, Sample, float]]) -> list[tuple[Change, bool, float]]:
-    """Whether each moved down, and its corrected p-value. Falls and rises are two families."""
-    falls = holm([p_greater(old, new, by=by, pooled=True) for _, old, new, by in tested])
-    rises = holm([p_greater(new, old, by=by, pooled=True) for _, old, new, by in tested])
-    return [
-        (change, bool(fall <= rise), float(min(fall, rise)))
-        for (change, *_), fall, rise in zip(tested, falls, rises, strict=True)
-    ]
+def _times(old: list[Record], new: list[Record]) -> tuple[Sample, Sample, float]:
+    """Seconds by seed that a busy machine does not lengthen, and the log of how much it slowed."""
+    if not all(record.steady_seconds is not None and record.pace for record in old + new):
+        before, after = ({r.seed: r.seconds or 0 for r in run} for run in (old, new))
+        return before, after, 0.0
+    before, after = ({r.seed: r.steady_seconds or 0 for r in run} for run in (old, new))
+    paces = [median(record.pace or 1 for record in run) for run in (old, new)]
+    return before, after, math.log(paces[1] / paces[0])

@@ -4,13 +4,27 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from statistics import fmean, median
 
-from optarena.analysis.statistics import ALPHA, Estimate, Sample, estimate, holm, p_greater
-from optarena.results.record import CONTROLS, Record
-from optarena.results.versions import plain_name
+import numpy as np
+
+from optarena.analysis.statistics import (
+    ALPHA,
+    Estimate,
+    Sample,
+    best_set,
+    estimate,
+    holm,
+    normal_scores,
+    on_either_scale,
+    p_greater,
+)
+from optarena.core.messages import natural_order
+from optarena.core.space import Array
+from optarena.results.record import Metric, Record
+from optarena.results.versions import is_control
 
 #: A seed reaches the optimum if its regret is at most this share of the task's reference range.
 REACH = 0.01
@@ -23,11 +37,7 @@ def grouped(records: Iterable[Record], key: Callable[[Record], str]) -> dict[str
     groups = defaultdict(list)
     for record in sorted(records, key=lambda record: record.seed):
         groups[key(record)].append(record)
-    return dict(sorted(groups.items()))
-
-
-def is_control(method: str) -> bool:
-    return plain_name(method) in CONTROLS
+    return {name: groups[name] for name in sorted(groups, key=natural_order)}
 
 
 def span(record: Record) -> float:
@@ -51,7 +61,8 @@ class Standing:
     """One method's trials on one task.
 
     Attributes:
-        place: 1 for the leader, shared by equal methods, and None if no seed finished.
+        place: 1 for the leader, shared by equal methods, and None if no seed finished or the method
+            has been edited since.
         leading: whether it cannot be told apart from the leader. None where nothing was tested.
         beats_controls: whether it is significantly better than every control. None for a control,
             and where nothing was tested.
@@ -70,18 +81,24 @@ class Standing:
     def finished(self) -> list[Record]:
         return [record for record in self.records if is_finished(record)]
 
-    @cached_property
-    def scores(self) -> Sample:
-        """`best` for each finished seed, signed so that higher is better."""
-        return self.signed("best")
-
     def signed(self, metric: str) -> Sample:
         """The metric for each finished seed that has it, signed so that higher is better."""
-        return {r.seed: sign(r) * r.metrics[metric] for r in self.finished if metric in r.metrics}
+        factor = {"drop": -1, "stability": 1}.get(metric, sign(self.records[0]))
+        return {r.seed: factor * r.metrics[metric] for r in self.finished if metric in r.metrics}
 
     @property
     def is_control(self) -> bool:
-        return is_control(self.method)
+        return is_control(self.records[0])
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the method has been edited since."""
+        return self.records[0].outdated == "method"
+
+    @property
+    def complete(self) -> bool:
+        """Whether every trial that it was given ended with a score."""
+        return len(self.finished) == len(self.records)
 
     @property
     def skipped(self) -> int:
@@ -122,75 +139,88 @@ class Standing:
         return found.mean if (found := self.estimate(metric)) else None
 
 
+def ranked_metric(records: Iterable[Record], wanted: Metric | None) -> Metric:
+    """The metric that was asked for, by default `top`; or `best` if some trial lacks that."""
+    metric = wanted or "top"
+    return metric if all(metric in r.metrics for r in records if is_finished(r)) else "best"
+
+
 class TaskStandings:
     """The methods on one task, best first.
 
-    More finished seeds always rank ahead, and the mean decides among methods with as many. So no
-    method gains by failing, or by leaving out, a seed on which it would do badly.
+    Methods that finished every trial that they were given are ranked by their means, however many
+    seeds each has. The others follow, so no method gains by failing where it would do badly.
 
     Attributes:
         facts: a record that stands for the task: its setting, direction, reference and optimum.
-        seeds: every seed that any method ran.
+        ranked: the metric that decides places and marks.
     """
 
-    def __init__(self, task: str, records: list[Record]) -> None:
+    def __init__(self, task: str, records: list[Record], metric: Metric | None = None) -> None:
         self.task = task
         self.facts = max(records, key=lambda record: record.stamp)
-        self.seeds = sorted({record.seed for record in records})
+        self.ranked = ranked_metric(records, metric)
         by_method = grouped(records, lambda record: record.method)
         self.rows = sorted((Standing(*item) for item in by_method.items()), key=self._merit)
         place = 1
         for _, equals in groupby(self.rows, self._merit):
             shared = place
             for row in equals:
-                row.place, place = shared if row.finished else None, place + 1
-        most = len(self.rows[0].finished)
-        contenders = [row for row in self.rows if len(row.finished) == most >= 2]
-        self._test_against_leader(contenders)
-        self._test_against_controls(contenders)
+                row.place = shared if row.finished and not row.outdated else None
+                place += 1
+        tested = [row for row in self.rows if row.place and row.complete and len(row.records) > 1]
+        if len(tested) > 1:
+            self._mark(tested)
 
     @property
     def metric(self) -> str:
-        """What the task is judged on."""
-        has_regret = self.facts.setting == "noisy" and self.facts.optimum is not None
-        return "regret" if has_regret else "best"
+        """What the task's table and figures lead with. Regret ranks as `best` does."""
+        has_regret = self.facts.setting != "offline" and self.facts.optimum is not None
+        return "regret" if has_regret else self.ranked
 
-    @property
-    def controls(self) -> list[Standing]:
-        """The controls that ran on enough seeds to be tested against."""
-        return [row for row in self.rows if row.is_control and len(row.finished) >= 2]
+    def _merit(self, row: Standing) -> tuple[bool, float, float]:
+        mean = sign(self.facts) * (row.mean(self.ranked) or 0.0)
+        return row.outdated, -len(row.finished) / len(row.records), -float(f"{mean:.12g}")
 
-    def _merit(self, row: Standing) -> tuple[int, float]:
-        mean = sign(self.facts) * (row.mean("best") or 0.0)
-        return -len(row.finished), -float(f"{mean:.12g}")
-
-    def _p(self, better: Sample, worse: Sample) -> float:
-        return p_greater(better, worse, by=ROUNDING * span(self.facts))
-
-    def _test_against_leader(self, contenders: list[Standing]) -> None:
-        if len(contenders) < 2:
-            return
-        leader, *others = contenders
-        leader.leading = True
-        # The leader is picked after seeing the scores, so any ordered pair could have been tested.
-        pairs = len(contenders) * len(others)
-        adjusted = holm([self._p(leader.scores, row.scores) for row in others], pairs)
-        for row, p in zip(others, adjusted, strict=True):
-            row.leading = bool(p > ALPHA)
-
-    def _test_against_controls(self, contenders: list[Standing]) -> None:
-        if not self.controls:
-            return
-        methods = [row for row in contenders if not row.is_control]
-        for row, beats in zip(methods, self._beat_controls(methods, "best"), strict=True):
+    def _mark(self, rows: list[Standing]) -> None:
+        p = _tests(rows, self.ranked)
+        for row, kept in zip(rows, best_set(len(rows), partial(p, 0)), strict=True):
+            row.leading = kept
+        for row, beats in _beating_controls(rows, p):
             row.beats_controls = beats
         if self.facts.setting == "offline":
-            for row, beats in zip(methods, self._beat_controls(methods, "median"), strict=True):
+            for row, beats in _beating_controls(rows, _tests(rows, "median")):
                 row.median_beats_controls = beats
 
-    def _beat_controls(self, methods: list[Standing], metric: str) -> list[bool]:
-        controls = [control.signed(metric) for control in self.controls]
-        samples = (row.signed(metric) for row in methods)
-        # Beating every control is one claim, as strong as its weakest part.
-        weakest = [max(self._p(sample, control) for control in controls) for sample in samples]
-        return [bool(p <= ALPHA) for p in holm(weakest)]
+
+Test = Callable[[int, int], float]
+
+
+def _tests(rows: list[Standing], metric: str) -> Test:
+    """Gives the p-value for "row i is better than row j"."""
+    rounding = ROUNDING * span(rows[0].records[0])
+    raw = [row.signed(metric) for row in rows]
+    pool: Array = np.array([value for sample in raw for value in sample.values()])
+    scores = iter(normal_scores(pool, rounding).tolist())
+    ranked = [{seed: next(scores) for seed in sample} for sample in raw]
+
+    def p(i: int, j: int) -> float:
+        sweep = 1 / math.comb(len(pool), min(len(raw[i]), len(raw[j]), 20))
+        by_rank = p_greater(ranked[i], ranked[j])
+        return on_either_scale(p_greater(raw[i], raw[j], by=rounding), by_rank, sweep)
+
+    return p
+
+
+def beating_controls(is_a_control: list[bool], p: Test) -> dict[int, bool]:
+    """For each method that is no control, whether it beats them all; empty if there are none."""
+    controls = [index for index, control in enumerate(is_a_control) if control]
+    others = [index for index, control in enumerate(is_a_control) if controls and not control]
+    # Beating every control is one claim, as strong as its weakest part.
+    weakest = [max(p(index, control) for control in controls) for index in others]
+    return dict(zip(others, (holm(weakest) <= ALPHA).tolist(), strict=True))
+
+
+def _beating_controls(rows: list[Standing], p: Test) -> list[tuple[Standing, bool]]:
+    found = beating_controls([row.is_control for row in rows], p)
+    return [(rows[index], beats) for index, beats in found.items()]

@@ -1,11 +1,11 @@
 """Intervals and tests over seeds."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from optarena.core.space import Array
 
@@ -68,22 +68,64 @@ def p_greater(a: Sample, b: Sample, *, by: float = 0.0, pooled: bool = False) ->
     differences = [value - b[seed] for seed, value in a.items() if seed in b]
     if len(differences) < 2:
         return unpaired
+    return min(p_positive(differences, by) / _PAIRED_SHARE, unpaired / (1 - _PAIRED_SHARE), 1.0)
+
+
+def p_positive(differences: Sequence[float], by: float = 0.0) -> float:
+    """The one-sided p-value of Student's test for "their mean exceeds `by`"."""
+    if len(differences) < 2:
+        return 1.0
     mean, sd = _moments(differences)
-    paired = _upper_tail(mean - by, sd / math.sqrt(len(differences)), len(differences) - 1)
-    return min(paired / _PAIRED_SHARE, unpaired / (1 - _PAIRED_SHARE), 1.0)
+    return _upper_tail(mean - by, sd / math.sqrt(len(differences)), len(differences) - 1)
 
 
-def holm(p_values: Sequence[float], family: int = 0) -> Array:
-    """Holm's adjusted p-values, in the order given.
+def on_either_scale(p_raw: float, p_ranked: float, least: float) -> float:
+    """Join a test on the scores with one on their `normal_scores`, by Bonferroni's bound.
 
-    Args:
-        family: how many tests these were picked from, if more than were given.
+    One wild seed swamps the first, and the second sees little in few seeds. Ranks can show no more
+    than a clean sweep does, whose chance among equal methods is `least`.
     """
+    return min(2 * min(p_raw, max(p_ranked, least)), 1.0)
+
+
+def normal_scores(values: Array, tolerance: float) -> Array:
+    """Van der Waerden's scores: ranks as quantiles of a Gaussian. Gaps within `tolerance` tie."""
+    order = np.argsort(values, kind="stable")
+    levels = np.empty(len(values))
+    ordered = np.maximum(values[order], -1e300)
+    levels[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) > tolerance)
+    return np.asarray(ndtri(mid_ranks(levels) / (len(values) + 1)))
+
+
+def best_set(count: int, p_behind: Callable[[int], float]) -> list[bool]:
+    """Which of `count` methods may be the best, given the p-value that each is behind the first.
+
+    This is a multiple comparison with the best, stepped down as in the model confidence set
+    (Hansen, Lunde and Nason, 2011). The first method is chosen after seeing the scores, so each
+    step counts every ordered pair of those that remain. All the best are kept with probability
+    1 − α.
+    """
+    kept = [True] * count
+    weakest = sorted((p_behind(index), index) for index in range(1, count))
+    for remaining, (p, index) in zip(range(count, 1, -1), weakest, strict=True):
+        if p * remaining * (remaining - 1) > ALPHA:
+            break
+        kept[index] = False
+    return kept
+
+
+def holm(p_values: Sequence[float]) -> Array:
+    """Holm's adjusted p-values, in the order given."""
     order = np.argsort(p_values, kind="stable")
-    factors = max(family, len(order)) - np.arange(len(order))
     adjusted = np.empty(len(order))
+    factors = len(order) - np.arange(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * factors)
     return np.minimum(adjusted, 1.0)
+
+
+def simes(p_values: Sequence[float]) -> float:
+    """The p-value for "at least one holds", of tests that tend to agree (Simes, 1986)."""
+    return min(p * len(p_values) / place for place, p in enumerate(sorted(p_values), 1))
 
 
 def mid_ranks(values: Array) -> Array:

@@ -7,6 +7,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from optarena.results.collection import Trials, open_folders
+from optarena.results.record import Metric
 
 if TYPE_CHECKING:
     from optarena.report.comparison import ComparisonReport
@@ -21,11 +22,13 @@ SLOWDOWN = 1.5
 class Results(Trials):
     """Trials, with `messages` about any that were left out."""
 
-    def leaderboard(self, published: bool = False) -> "Leaderboard":
+    def leaderboard(
+        self, published: bool = False, metric: Metric | None = None, summary: bool | None = None
+    ) -> "Leaderboard":
         """The statistics of these trials, which print as a table and render in notebooks."""
         from optarena.report.leaderboard import Leaderboard
 
-        return Leaderboard(self.records, published)
+        return Leaderboard(self.records, published, metric, summary)
 
     def report(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Write one self-contained HTML file; `options` are those of `write_report`."""

@@ -33,6 +33,7 @@ def run(
     """Run every method on every task, store the trials in `out`, and return them.
 
     Trials that `out` already holds are reused. A trial that fails is stored, and raises nothing.
+    A task that fails to load is named in the results' `unloaded`, unless every task fails.
 
     Args:
         methods, tasks: one or a list of: a name such as "arcoo[preset=paper]", "file.py:Name", a
@@ -58,5 +59,5 @@ def run(
         if scheduler is None
         else ClusterExecutor(scheduler, device, settings.threads)
     )
-    trials = execute(groups, settings, executor, Path(out).expanduser(), progress)
-    return Results(trials.records, trials.messages)
+    trials = execute(groups, settings, executor, Path(os.path.expanduser(out)), progress)
+    return Results(trials.records, trials.messages, trials.unloaded)

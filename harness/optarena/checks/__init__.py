@@ -8,7 +8,7 @@ from optarena.checks.task import check_task
 from optarena.core.task import Task
 from optarena.errors import UsageError, unknown_name
 from optarena.execution.devices import find_devices
-from optarena.registry.files import is_file_reference, load_from_file
+from optarena.registry.files import is_file_reference
 from optarena.registry.plugins import Registry, is_pair
 from optarena.registry.specs import parse
 
@@ -36,7 +36,7 @@ def check(subject: Any, device: str = "auto") -> Findings:
 
 def _names_a_task(name: str, registry: Registry) -> bool:
     if is_file_reference(name):
-        return _is_task(load_from_file(name)[0])
+        return _is_task(registry.from_file(name)[0])
     catalogues = (registry.methods, registry.tasks)
     known = [each for catalogue in catalogues for each in (*catalogue, *catalogue.conflicts)]
     if name not in known:

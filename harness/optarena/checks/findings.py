@@ -1,12 +1,11 @@
 """What a check found."""
 
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from optarena.errors import ContractError, Skip, UsageError
-from optarena.planning.source_files import is_library
+from optarena.protocol.trial import own_line
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,8 @@ def examine(clause: str, test: Callable[[], object]) -> Finding:
     except (Exception, SystemExit) as error:
         plain = isinstance(error, ContractError | UsageError)
         message = str(error) if plain else f"it raised {type(error).__name__}: {error}"
-        own = [
-            f" (at {frame.f_code.co_filename}, line {line})"
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if _is_authors(frame.f_globals.get("__name__", ""))
-        ]
-        return Finding(clause, "failed", "".join([message, *own[-1:]]))
+        place = own_line(error)
+        return Finding(clause, "failed", f"{message} (at {place})" if place else message)
     return Finding(clause, "ok")
 
 
@@ -62,7 +57,3 @@ def require(condition: object, advice: str) -> None:
     """Break the clause, with this advice, unless the condition holds."""
     if not condition:
         raise ContractError(advice)
-
-
-def _is_authors(module: str) -> bool:
-    return module == "__main__" or module.startswith("optarena_") or not is_library(module)

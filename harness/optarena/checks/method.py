@@ -64,12 +64,11 @@ def _problem(space: Space, budget: int, n_designs: int) -> Problem:
 
 
 def _solve(spec: MethodSpec, problem: Problem, device: str) -> Solution:
-    space = Space(problem.space.variables)
-    given = dataclasses.replace(
-        problem, space=space, data=Data(problem.data.x.copy(), problem.data.y.copy())
+    solution = drive(spec, problem, 0, device, _objective, _CURVE_POINTS)
+    given, rows = solution.method.problem, len(problem.data)  # a bridge may have added rows
+    before, after = (
+        (p.data.x[:rows], p.data.y[:rows], p.space.lower, p.space.upper) for p in (problem, given)
     )
-    solution = drive(spec, given, 0, device, _objective, _CURVE_POINTS)
-    before, after = ((p.data.x, p.data.y, p.space.lower, p.space.upper) for p in (problem, given))
     require(
         all(map(np.array_equal, before, after)),
         "it changed the data or the bounds that it was given. Work on a copy.",
@@ -79,7 +78,9 @@ def _solve(spec: MethodSpec, problem: Problem, device: str) -> Solution:
         f"{solution.clipped} designs were out of bounds, or not whole in a discrete variable. "
         "Pass them through self.space.clip().",
     )
-    if (prediction := solution.method.predict(solution.designs)) is not None:
+    with spec.entry.origin.scope.entered():
+        prediction = solution.method.predict(solution.designs)
+    if prediction is not None:
         values = np.asarray(prediction, dtype=float)
         require(
             values.shape == (2, problem.n_designs)

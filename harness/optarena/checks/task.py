@@ -4,7 +4,6 @@ import pickle
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-import cloudpickle
 import numpy as np
 
 from optarena.checks.findings import Finding, examine, require
@@ -12,6 +11,7 @@ from optarena.core.space import Array
 from optarena.core.task import Task
 from optarena.errors import Skip
 from optarena.planning.identity import task_digest
+from optarena.planning.pickling import pickled
 from optarena.planning.trials import build_task
 from optarena.protocol.scoring import checked_values
 from optarena.protocol.session import checked_designs
@@ -26,7 +26,12 @@ def check_task(spec: TaskSpec) -> Iterator[Finding]:
     yield (loaded := examine("loading", load))
     if loaded.status != "ok":
         return
-    task = load()
+    with spec.entry.origin.scope.entered():
+        findings = list(_parts(spec, load()))
+    yield from findings
+
+
+def _parts(spec: TaskSpec, task: Task) -> Iterator[Finding]:
     digest = cache(partial(task_digest, task))
     yield examine("digest", lambda: _same_digest(digest(), build_task(spec)))
     yield (data := examine("starting data", lambda: _starting_data(task)))
@@ -104,7 +109,7 @@ def _optimum(task: Task, x: Array) -> None:
 
 
 def _travels(task: Task, x: Array) -> None:
-    copy = pickle.loads(cloudpickle.dumps(task))
+    copy = pickle.loads(pickled(task))
     require(
         np.array_equal(copy.score(x.copy()), task.score(x.copy())),
         "a pickled copy scores differently. The instance must hold all of its data.",

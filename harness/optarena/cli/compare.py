@@ -7,6 +7,7 @@ import typer
 
 from optarena.api import results
 from optarena.api.results import load_results
+from optarena.core.messages import say
 
 
 def compare(
@@ -18,8 +19,7 @@ def compare(
 ) -> None:
     """Say what got better or worse, in Markdown. Exit 1 on a regression or a new failure."""
     before, after = (load_results(folder, curves=False) for folder in (old, new))
-    for message in (*before.messages, *after.messages):
-        typer.echo(message, err=True)
+    say(*before.messages, *after.messages)
     found = results.compare(before, after, slowdown)
     typer.echo(str(found), nl=False)
     if found.regressed:

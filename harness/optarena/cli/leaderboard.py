@@ -8,6 +8,7 @@ import typer
 from rich.console import Console
 
 from optarena.api.results import load_results
+from optarena.core.messages import say
 from optarena.report.leaderboard import Format, Leaderboard
 
 
@@ -20,8 +21,7 @@ def leaderboard(
 ) -> None:
     """Rank methods on each task and across tasks, with intervals and controls."""
     results = load_results(*folders, curves=False)
-    for message in results.messages:
-        typer.echo(message, err=True)
+    say(*results.messages)
     board = Leaderboard(results.records, published)
     if format == "table":
         Console().print(board, crop=False)

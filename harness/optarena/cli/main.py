@@ -1,5 +1,8 @@
 """The `optarena` command, which imports only the subcommand that is asked for."""
 
+import contextlib
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
@@ -27,10 +30,23 @@ _SUMMARIES = {
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 on success, 1 when a trial failed, and 2 on bad usage or input."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows it would use a code page, which lacks symbols and users' names.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        _application(arguments[0])(arguments, prog_name="optarena")
+        try:
+            _application(arguments[0])(arguments, prog_name="optarena")
+        finally:
+            sys.stdout.flush()
     except UsageError as error:
         say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+        with contextlib.suppress(OSError):  # or Python would try to flush it again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(2)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from optarena.api.results import load_results
+from optarena.core.messages import say
 from optarena.report.page import FigureFormat, write_report
 
 
@@ -23,8 +24,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML file: leaderboard, figures, failures and provenance."""
     results = load_results(*folders)
-    for message in results.messages:
-        typer.echo(message, err=True)
+    say(*results.messages)
     path = out or folders[0] / "report.html"
     write_report(results, path, published=published, figures=figures, figure_format=figure_format)
     typer.echo(path)

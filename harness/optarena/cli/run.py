@@ -13,7 +13,7 @@ from optarena.core.messages import say
 from optarena.planning.request import resolve
 from optarena.planning.trials import DEFAULT_SEEDS, Group
 
-_DEFAULT_SEEDS = f"{DEFAULT_SEEDS['offline']} offline, {DEFAULT_SEEDS['noisy']} with a budget"
+_DEFAULT_SEEDS = f"{DEFAULT_SEEDS['offline']} offline, {DEFAULT_SEEDS['online']} with a budget"
 
 
 def run(
@@ -65,11 +65,14 @@ def run(
         say(f"Stopped. Finished trials are kept in {out}: run the same command to go on.")
         raise typer.Exit(130) from None
     Console().print(results.leaderboard())
+    if results.unloaded:
+        say(f"Not run, as they failed to load: {', '.join(results.unloaded)}.")
     if failures := results.failures:
         say(
             f"{len(failures)} of {len(results)} trials did not finish. For their tracebacks: "
             f"optarena report {out}, or optarena export {out} --format json"
         )
+    if failures or results.unloaded:
         raise typer.Exit(1)
 
 

@@ -41,6 +41,27 @@ class Constraint:
         return np.concatenate([np.empty(0), *shares])
 
 
+@dataclass(frozen=True)
+class _UnderNoise(Constraint):
+    """A chance constraint for a problem that is otherwise free of noise."""
+
+    test: Callable[[Array], Array] | None = None
+
+    def holds(self, x: Array, space: Space, noise: Noise | None) -> Array:
+        assert self.test is not None
+        return self.test(x)
+
+
+def under_noise(constraint: Constraint, space: Space, noise: Noise | None) -> Constraint:
+    """The constraint with the noise built in: its function is the stated quantile of C(x + δ)."""
+
+    def quantile(x: Array) -> Array:
+        blocks = map(constraint.values, runs(x, space, noise, _FEW))
+        return np.concatenate([np.quantile(c, constraint.probability, axis=1) for c in blocks])
+
+    return _UnderNoise(quantile, test=lambda x: constraint.holds(x, space, noise))
+
+
 def count_broken(
     constraints: Iterable[Constraint], x: Array, space: Space, noise: Noise | None
 ) -> Array:

@@ -29,6 +29,8 @@ class FunctionTask(Task):
         bounds: a (lower, upper) pair for each variable, or a `Space`.
         noise: the input noise δ, as anything that `as_noise` takes. It leaves categorical
             variables alone, and integer ones are rounded after it.
+        perturbed: False if evaluations run exactly at x, as a simulator's do, and δ comes only in
+            use. The environment is drawn either way.
         budget: evaluations after the starting data; 0 makes the task offline.
         initial: uniformly drawn starting rows; by default 10, or 4096 when offline.
         measurement_noise: the standard deviation of the Gaussian noise ζ on each observation.
@@ -40,6 +42,9 @@ class FunctionTask(Task):
         draws: how many fixed draws of the noise a true score averages.
     """
 
+    #: True in a subclass whose `score` is a closed form, and so can be afforded for a whole curve.
+    quick_scores = False
+
     def __init__(
         self,
         function: Callable[..., Any],
@@ -47,6 +52,7 @@ class FunctionTask(Task):
         *,
         noise: Any = None,
         direction: Direction = "maximize",
+        perturbed: bool = True,
         budget: int = 50,
         initial: int | None = None,
         measurement_noise: float = 0.0,
@@ -63,11 +69,11 @@ class FunctionTask(Task):
         self.name = name or getattr(function, "__name__", "function").strip("<>")
         self.space = bounds if isinstance(bounds, Space) else _box(bounds)
         self.noise = None if noise is None else as_noise(noise)
-        self.direction, self.budget = direction, budget
+        self.direction, self.budget, self.perturbed = direction, budget, perturbed
         self.initial = (INITIAL if budget else LOGGED) if initial is None else initial
         self.measurement_noise = measurement_noise
         self.environment, self.constraints = environment, tuple(constraints)
-        if not budget and (self.noise or environment):
+        if not budget and (self.noise or environment) and not self.quick_scores:
             self.curve_points = min(self.curve_points, _AVERAGED_CURVE_POINTS)
         self._check()
         if optimum is None and (budget or reference is None):
@@ -90,7 +96,7 @@ class FunctionTask(Task):
         return self._call(x, np.tile(np.array(self.environment.nominal, dtype=float), (len(x), 1)))
 
     def observe(self, x: Array, rng: np.random.Generator) -> Array:
-        ran = run_once(x, self.space, self.noise, rng)
+        ran = run_once(x, self.space, self.noise if self.perturbed else None, rng)
         around = () if self.environment is None else (self.environment.sample(len(x), rng),)
         return self._call(ran, *around) + self.measurement_noise * rng.standard_normal(len(x))
 

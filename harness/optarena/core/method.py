@@ -61,6 +61,9 @@ class Method:
     #: For a class that is registered directly. By default it is online if it defines `ask`, and
     #: otherwise offline.
     supports: ClassVar[Supports | None] = None
+    #: For a class that is registered directly: the distributions that do its work, such as
+    #: ("optuna",). A new release of one reruns its trials.
+    engines: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, problem: Problem, options: Any, context: Context) -> None:
         self.problem = problem

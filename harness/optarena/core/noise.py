@@ -1,5 +1,6 @@
 """Input noise: all that is known of it is how to draw samples."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -120,6 +121,9 @@ class SamplerNoise(Noise):
     ) -> None:
         self.sampler = sampler
         self.depends_on_x = depends_on_x
+
+    def __deepcopy__(self, memo: Any) -> "SamplerNoise":
+        return copy.copy(self)  # the sampler may be a method of a task with much data
 
     def sample(self, x: Array, m: int, rng: np.random.Generator) -> Array:
         deviations = _finite(self.sampler(x.copy(), m, rng), "sampled deviations")

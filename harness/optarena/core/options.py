@@ -46,6 +46,8 @@ def build_options(schema: type[Any], given: Mapping[str, Any], owner: str) -> An
     for name, value in given.items():
         if name not in fields:
             raise unknown_name(f"{owner} option", name, fields)
+        if isinstance(value, str) and "\0" in value:
+            raise UsageError(f"Option {name!r} of {owner} holds a NUL character.")
         values[name] = _convert(schema, fields[name], value, owner)
     if missing := sorted(fields.keys() - values.keys() - defaults(schema).keys()):
         example = ",".join(f"{name}=…" for name in missing)

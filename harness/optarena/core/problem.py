@@ -1,7 +1,8 @@
 """What a method is allowed to see."""
 
+import copy
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -41,6 +42,8 @@ class Problem:
         data: the starting data.
         budget: how many more designs may be evaluated; 0 when offline.
         n_designs: how many designs to recommend.
+        perturbed: True if designs are evaluated at x + δ, as in a real process, so that y scatters
+            about the expectation. False if they run exactly at x, as in a simulator.
     """
 
     space: Space
@@ -50,6 +53,13 @@ class Problem:
     noise: Noise | None = None
     environment: Environment | None = None
     constraints: tuple[Constraint, ...] = ()
+    perturbed: bool = True
+
+    def copy(self) -> "Problem":
+        """A problem that a method may change without changing this one or its task."""
+        data = Data(np.array(self.data.x, dtype=float), np.array(self.data.y, dtype=float))
+        space, noise, environment = copy.deepcopy((self.space, self.noise, self.environment))
+        return replace(self, space=space, data=data, noise=noise, environment=environment)
 
     def broken(self, x: Array) -> Array:
         """How many constraints each design breaks, by the test that scores it: (n, d) -> (n,)."""

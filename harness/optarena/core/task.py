@@ -29,12 +29,15 @@ class Task:
     The constructor runs once, before the trials and off their clock, and does all the slow work:
     downloading, loading, fitting an oracle. It raises `UsageError` for what the user can mend.
     The instance is then pickled to the workers, which may not share its disk, so it holds all
-    that it needs. No trial may change what it gives a later one.
+    that it needs. Each trial gets a copy of its own.
 
     Attributes:
         reference: (worst, best), the scores that normalise to 0 and 1.
         optimum: what regret is measured against, on a task with a budget.
         budget: evaluations after the starting data; 0 makes the task offline.
+        perturbed: whether `observe` runs a design at x + δ, and not exactly at x.
+        cvar: `score` is the mean of this worst share of outcomes; 1 is the expectation.
+        batch: how many designs a method must choose before it sees their results.
         curve_points: at most this many intermediate recommendations of a trial are scored.
     """
 
@@ -49,10 +52,16 @@ class Task:
     noise: Noise | None = None
     environment: Environment | None = None
     constraints: tuple[Constraint, ...] = ()
+    perturbed: bool = True
+    cvar: float = 1.0
+    batch: int = 1
     curve_points: int = 256
 
     def __init__(self, options: Any = None) -> None:
         self.options = options
+
+    def warm_up(self) -> None:
+        """Called in a worker before its trials, for slow set-up that cannot be pickled."""
 
     def starting_data(self, rng: np.random.Generator) -> Data:
         """The rows that every method starts from; `rng` depends on the seed alone."""
@@ -78,7 +87,7 @@ class Task:
         return np.asarray(count_broken(self.constraints, x, self.space, self.noise) == 0)
 
     def contents(self) -> Any:
-        """What the task's digest covers beside its options and its source.
+        """What the task's digest covers beside its options and its code.
 
         By default that is every attribute. A task that also holds what may differ between equal
         copies, such as a path or a handle, returns its data and its oracle's parameters instead.
@@ -110,4 +119,5 @@ class Task:
             self.noise,
             self.environment,
             self.constraints,
+            self.perturbed,
         )

@@ -10,7 +10,7 @@ from typing import Any
 
 from optarena.errors import UsageError
 from optarena.execution.devices import device_kind
-from optarena.execution.job import Job, Outcome, Payload
+from optarena.execution.job import Job, Outcome
 from optarena.execution.sandbox import Sandbox
 from optarena.results.record import Record
 
@@ -21,7 +21,7 @@ class ClusterExecutor:
     """`scheduler` is an address or a `distributed.Client`. GPU workers declare the resource GPU."""
 
     def __init__(self, scheduler: Any, device: str, threads: int) -> None:
-        self._scheduler, self._threads = scheduler, threads
+        self._scheduler, self._threads, self.remote = scheduler, threads, True
         if device != device_kind(device):
             raise UsageError("On a cluster each worker picks its GPU: use --device cuda.")
         with self._connect() as client:
@@ -48,17 +48,21 @@ class ClusterExecutor:
             # Payloads are tasks, not scattered data, so the scheduler can remake one that is lost.
             warnings.filterwarnings("ignore", "Sending large graph")
             payloads = {each.id: each for job in jobs for each in (job.method, job.task)}
-            held = {key: client.submit(_same, each, pure=False) for key, each in payloads.items()}
+            held = {
+                key: client.submit(_Held, key, each.read(), pure=False)
+                for key, each in payloads.items()
+            }
             waiting = {
                 client.submit(
                     _run,
-                    _Order(run_id, job.planned, self._threads, timeout),
+                    _Order(run_id, job.planned, job.torch, self._threads, timeout),
                     held[job.method.id],
                     held[job.task.id],
-                    key=f"trial-{job.planned.key}-{run_id}",
+                    key=f"trial-{run_id}-{number}",
                     resources=resources,
+                    priority=-number,  # method by method, as a sandbox holds one at a time
                 ): job.planned
-                for job in jobs
+                for number, job in enumerate(jobs)
             }
             try:
                 for future in as_completed(list(waiting), loop=client.loop):
@@ -95,8 +99,11 @@ class ClusterExecutor:
 class _Order:
     """Not a dataclass, which Dask would take apart in search of futures."""
 
-    def __init__(self, run_id: str, planned: Record, threads: int, timeout: float | None) -> None:
-        self.run_id, self.planned, self.threads, self.timeout = run_id, planned, threads, timeout
+    def __init__(
+        self, run_id: str, planned: Record, torch: bool, threads: int, timeout: float | None
+    ) -> None:
+        self.run_id, self.planned, self.torch = run_id, planned, torch
+        self.threads, self.timeout = threads, timeout
 
 
 # What follows runs on the Dask workers.
@@ -106,14 +113,23 @@ _owners: dict[Sandbox, str] = {}
 _busy: set[Sandbox] = set()
 
 
-def _same(payload: Payload) -> Payload:
-    return payload
+class _Held:
+    """A payload in a Dask worker's memory."""
+
+    def __init__(self, id: str, content: bytes) -> None:
+        self.id, self.content = id, content
+
+    def read(self) -> bytes:
+        return self.content
+
+    def __sizeof__(self) -> int:
+        return len(self.content)  # so that Dask knows what to spill to disk
 
 
-def _run(order: _Order, method: Payload, task: Payload) -> Outcome:
+def _run(order: _Order, method: Any, task: Any) -> Outcome:
     sandbox = _acquire(order)
     try:
-        return sandbox.run(Job(order.planned, method, task), order.timeout)
+        return sandbox.run(Job(order.planned, method, task, order.torch), order.timeout)
     finally:
         with _lock:
             _busy.discard(sandbox)

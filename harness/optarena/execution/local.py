@@ -19,7 +19,7 @@ class LocalExecutor:
 
     def __init__(self, device: str, threads: int, jobs: int | None) -> None:
         self._devices = find_devices(device)
-        self._threads, self._jobs = threads, jobs
+        self._threads, self._jobs, self.remote = threads, jobs, False
         self.device = device_kind(self._devices[0])
 
     def run(self, jobs: Sequence[Job], timeout: float | None) -> Generator[Outcome, None, None]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from optarena.core.messages import gist, one_line
 from optarena.results.record import Record
 
 #: Without a terminal there is a line of progress at most this often, in seconds.
@@ -34,13 +35,15 @@ def trial_progress(total: int, show: bool) -> Iterator[Callable[[Record], None]]
         def advance(record: Record) -> None:
             nonlocal last_line
             trial = f"{record.method} on {record.task}, seed {record.seed}"
-            bar.update(row, advance=1, description=trial)
+            bar.update(row, advance=1, description=one_line(trial))
             if (
                 record.status != "ok"
                 and (record.method, record.task, record.message) not in reported
             ):
                 reported.add((record.method, record.task, record.message))
-                console.print(f"{trial}: {record.status}: {record.message}", soft_wrap=True)
+                place = f" (at {record.location})" if record.location else ""
+                line = f"{trial}: {record.status}: {gist(record.message, 500)}{place}"
+                console.print(one_line(line), soft_wrap=True)
             if not live and (bar.finished or time.monotonic() - last_line > _LOG_INTERVAL):
                 last_line = time.monotonic()
                 console.print(f"{bar.tasks[0].completed:.0f}/{total} trials done")

@@ -6,8 +6,9 @@ must die with its children when the run is killed outright, and must not import 
 
 import contextlib
 import dataclasses
+import functools
 import os
-import pickle
+import platform
 import queue
 import signal
 import subprocess
@@ -15,15 +16,19 @@ import sys
 import tempfile
 import threading
 import time
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-import psutil
-
-from optarena.execution.job import Job, Outcome, Payload
+from optarena.execution import channel
+from optarena.execution.channel import Imported, Phase, Preload, Ready, Step
+from optarena.execution.job import Job, Outcome
+from optarena.execution.processes import kill_tree
+from optarena.registry.installed import distribution_of, version_of
+from optarena.registry.scope import own_path
 from optarena.results.record import Record, Status
 
+#: Their versions are recorded with every trial, beside those of whatever else it imported.
+_USUAL_LIBRARIES = ("optarena", "numpy", "scipy", "torch", "scikit-learn", "pandas")
 #: With a time limit, imports and scoring get this many seconds more than the method does.
 GRACE = {"loading": 60.0, "method": 0.0, "scoring": 600.0}
 _START = (
@@ -38,36 +43,6 @@ _THREAD_VARIABLES = (
 )
 
 
-@dataclass(frozen=True)
-class Request:
-    """A job as it crosses the pipe: with only the payloads that the worker lacks.
-
-    Attributes:
-        keep: whether the worker still needs the payloads that it has.
-    """
-
-    planned: Record
-    method: str
-    task: str
-    payloads: dict[str, Payload]
-    keep: bool
-
-
-def kill_tree(pid: int) -> None:
-    """Kill a worker, its descendants, and any orphan left in its process group."""
-    family: list[psutil.Process] = []
-    with contextlib.suppress(psutil.Error):
-        family = [*psutil.Process(pid).children(recursive=True)]
-    for process in family:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
-        else:
-            os.killpg(pid, signal.SIGKILL)
-
-
 class Sandbox:
     """Runs one job at a time on one device. Only `close` may be called from another thread."""
 
@@ -76,36 +51,54 @@ class Sandbox:
         self._process: _Process | None = None
         self._closed = False
         self._lock = threading.Lock()
+        self._libraries: list[str] = []
+        self._version = functools.cache(version_of)
+        self._distribution = functools.cache(distribution_of)
 
     def run(self, job: Job, timeout: float | None) -> Outcome:
         """Whatever happens to the worker, give the trial's outcome."""
-        with self._lock:
-            if self._closed:
-                raise RuntimeError("The run has stopped.")
-            if self._process is None or not self._process.alive:
-                self._discard()
-                self._process = _Process(self.device, self.threads)
-            process = self._process
-        record, designs = process.run(job, timeout)
-        # After an error a GPU may be unusable, and after MemoryError the heap may still be full.
-        if record.status == "failed" and (self.device != "cpu" or "MemoryError" in record.message):
-            with self._lock:
-                self._discard()
-        return record, designs
+        planned = job.planned
+        for name, wanted in planned.versions.items():
+            if (found := self._version(name) or "not installed") != wanted:
+                message = f"The worker has {name} {found}, but the run was planned with {wanted}."
+                return dataclasses.replace(planned, status="failed", message=message), None
+        if job.torch and "torch" not in self._libraries:
+            self._libraries.append("torch")
+        outcome = None
+        while outcome is None:
+            process = self._live_process()
+            outcome = process.run(job, self._libraries, timeout)
+        if process.alive:  # one that cannot fork would import them for every trial, needed or not
+            self._libraries += [
+                name for name in process.imported.slow if name not in self._libraries
+            ]
+        versions = self._versions(process.imported.added) | planned.versions
+        return dataclasses.replace(outcome[0], versions=versions), outcome[1]
 
     def close(self) -> None:
         """Kill the worker for good, even in the middle of a trial."""
         with self._lock:
             self._closed = True
-            self._discard()
+            if self._process is not None:
+                self._process.kill()
 
-    def _discard(self) -> None:
-        if self._process is not None:
-            self._process.kill()
-            self._process = None
+    def _live_process(self) -> "_Process":
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("The run has stopped.")
+            if self._process is None or not self._process.alive:
+                self._process = _Process(self.device, self.threads)
+            return self._process
+
+    def _versions(self, modules: set[str]) -> dict[str, str]:
+        others = filter(None, map(self._distribution, sorted(modules - sys.stdlib_module_names)))
+        found = {name: self._version(name) for name in (*_USUAL_LIBRARIES, *others)}
+        return {"python": platform.python_version()} | {k: v for k, v in found.items() if v}
 
 
 class _Process:
+    """A worker, and the ids of the method and task that its chain of copies has loaded."""
+
     def __init__(self, device: str, threads: int) -> None:
         descriptor, name = tempfile.mkstemp(prefix="optarena-", suffix=".log")
         self._log, self._log_path = os.fdopen(descriptor, errors="replace"), Path(name)
@@ -116,41 +109,46 @@ class _Process:
             "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
         }
         self._popen = subprocess.Popen(
-            [sys.executable, "-c", _START, device, name, *map(os.path.abspath, sys.path)],
+            [sys.executable, "-c", _START, device, name, *own_path()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
             start_new_session=True,
         )
+        self.imported = Imported(set(), [])
         self._killing = threading.Lock()
-        self._held: list[str] = []
-        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        self._answers: queue.SimpleQueue[str | Outcome | None] = queue.SimpleQueue()
-        threading.Thread(target=self._write, args=(self._popen.stdin,), daemon=True).start()
+        self._loaded: list[str] = []
+        self._preloaded: list[str] = []
+        self._pid, self._started = self._popen.pid, False
+        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._read, args=(self._popen.stdout,), daemon=True).start()
 
     @property
     def alive(self) -> bool:
-        return self._popen.returncode is None and self._answers.empty()
+        return self._popen.returncode is None
 
-    def run(self, job: Job, timeout: float | None) -> Outcome:
-        keep = job.task.id in self._held  # trials come task by task, so a worker holds one task
-        self._held = self._held if keep else []
-        payloads = {each.id: each for each in (job.method, job.task) if each.id not in self._held}
-        self._held += payloads
-        self._requests.put(Request(job.planned, job.method.id, job.task.id, payloads, keep))
-        answer: str | Outcome | None = "loading"
-        while isinstance(answer, str):
-            phase = answer
-            try:
-                answer = self._answers.get(timeout=timeout and timeout + GRACE[phase])
-            except queue.Empty:
-                self._ask_for_traceback()
-                where = "" if phase == "method" else f", and {GRACE[phase]:g} s more, in {phase}"
-                return self._end(job, "timeout", f"Killed after the limit of {timeout:g} s{where}.")
-        if answer is None:
-            return self._end(job, "failed", "")
-        return answer
+    def run(self, job: Job, libraries: list[str], timeout: float | None) -> Outcome | None:
+        """The trial's outcome, or None if the worker came to an end before it could begin."""
+        planned, payloads = job.planned, (job.method, job.task)
+        if not self._started and (outcome := self._await(planned, timeout)):
+            return outcome
+        self._started, self.imported = True, Imported(set(), [])
+        lacking = [name for name in libraries if name not in self._preloaded]
+        wanted = [] if lacking else [payload.id for payload in payloads]
+        while self._loaded != wanted[: len(self._loaded)]:
+            if self._ask(None, planned, timeout):
+                return None
+        if lacking:
+            self._preloaded += lacking
+            if outcome := self._ask(Preload(lacking), planned, timeout):
+                return outcome
+        while len(self._loaded) < len(payloads):
+            payload, first = payloads[len(self._loaded)], not self._loaded
+            self._loaded.append(payload.id)
+            step = Step("method" if first else "task", planned, payload.read())
+            if outcome := self._ask(step, planned, timeout):
+                return outcome
+        return self._ask(Step("trial", planned), planned, timeout)
 
     def kill(self) -> str:
         """Stop the process and all that it started; give what it wrote of its last moments."""
@@ -159,36 +157,68 @@ class _Process:
                 return ""
             kill_tree(self._popen.pid)
             self._popen.wait()
-            self._requests.put(None)
             self._answers.put(None)
             with self._log:
                 trace = self._log.read()
-            self._log_path.unlink(missing_ok=True)
+            # Windows refuses while a dying process has the file open, and tidies its own folder.
+            with contextlib.suppress(OSError):
+                self._log_path.unlink()
             return str(trace)
+
+    def _ask(self, request: Any, planned: Record, timeout: float | None) -> Outcome | None:
+        assert self._popen.stdin is not None
+        with contextlib.suppress(OSError):  # if the worker has died, its answers will say so
+            channel.send(self._popen.stdin.fileno(), request)
+        return self._await(planned, timeout)
+
+    def _await(self, planned: Record, timeout: float | None) -> Outcome | None:
+        """Follow the worker until it is ready again or dead; give any outcome on the way."""
+        phase, outcome = "loading", None
+        while True:
+            try:
+                answer = self._answers.get(timeout=timeout and timeout + GRACE[phase])
+            except queue.Empty:
+                self._ask_for_traceback()
+                where = "" if phase == "method" else f", and {GRACE[phase]:g} s more, in {phase}"
+                return self._end(
+                    planned, "timeout", f"Killed after the limit of {timeout:g} s{where}."
+                )
+            if answer is None:
+                ending = self._end(planned, "failed", "")
+                return outcome or ending
+            if isinstance(answer, Ready):
+                del self._loaded[answer.depth :]
+                return outcome
+            if isinstance(answer, Phase):
+                phase, self._pid = answer.name, answer.pid
+            elif isinstance(answer, Imported):
+                self.imported = answer
+            else:
+                outcome = answer
 
     def _ask_for_traceback(self) -> None:
         if sys.platform != "win32":
-            os.kill(self._popen.pid, signal.SIGUSR1)
+            with contextlib.suppress(OSError):
+                os.kill(self._pid, signal.SIGUSR1)
             time.sleep(0.1)
 
-    def _end(self, job: Job, status: Status, message: str) -> Outcome:
+    def _end(self, planned: Record, status: Status, message: str) -> Outcome:
+        if not message:  # its pipe has closed, and its own exit code is about to be known
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._popen.wait(5)
         trace = self.kill()
         message = message or _cause_of_death(self._popen.returncode)
-        return dataclasses.replace(
-            job.planned, status=status, message=message, traceback=trace
-        ), None
-
-    def _write(self, pipe: IO[bytes]) -> None:
-        with contextlib.suppress(OSError), pipe:
-            while request := self._requests.get():
-                pickle.dump(request, pipe, pickle.HIGHEST_PROTOCOL)
-                pipe.flush()
+        return dataclasses.replace(planned, status=status, message=message, traceback=trace), None
 
     def _read(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(Exception), pipe:  # whatever a dying process leaves in the pipe
             while True:
-                self._answers.put(pickle.load(pipe))
+                self._answers.put(channel.receive(pipe.fileno()))
         self._answers.put(None)
+
+    def __del__(self) -> None:
+        if self._popen.stdin is not None:
+            self._popen.stdin.close()
 
 
 def _cause_of_death(code: int) -> str:

@@ -1,110 +1,176 @@
-"""The process that runs trials, one after another. `Sandbox` starts it and talks to it.
+"""The process that runs trials, each in a clean copy of itself. A `Sandbox` drives it.
 
-It reads pickled requests from stdin, and answers each with the phases that the trial enters and
-then its outcome.
+    worker ── fork: load a method ── fork: load a task ── fork: one trial
+
+Each process waits for its copy to end, so whatever a method or trial changes is gone with it. A
+process that cannot be copied takes the next step itself, and so serves for one trial alone.
 """
 
 import contextlib
 import dataclasses
 import faulthandler
+import gc
 import importlib
+import itertools
 import os
 import pickle
-import queue
+import select
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, NoReturn
 
-from optarena.errors import UsageError
-from optarena.execution.job import Outcome, Payload
-from optarena.execution.sandbox import Request, kill_tree
-from optarena.planning.identity import imported_modules
-from optarena.planning.source_files import source_digest
+from optarena.core.task import Task
+from optarena.execution import channel, processes
+from optarena.execution.channel import Imported, Phase, Preload, Ready, Step
+from optarena.execution.job import Code, Outcome
+from optarena.execution.recorder import Recorder
 from optarena.protocol import machine
+from optarena.protocol.seeding import seed_globals
 from optarena.protocol.trial import attempt, failure
+from optarena.registry.files import make_importable
+from optarena.registry.installed import packages_of
+from optarena.registry.specs import MethodSpec
+
+#: Slow to import, and known to change nothing for other code, so any trial may find them loaded.
+#: BoTorch, for one, changes GPyTorch's settings.
+SLOW_LIBRARIES = (
+    "scipy.special",
+    "scipy.linalg",
+    "scipy.optimize",
+    "scipy.stats",
+    "pandas",
+    "sklearn.ensemble",
+    "sklearn.gaussian_process",
+    "sklearn.linear_model",
+    "torch",
+    "torch.fx.experimental.symbolic_shapes",
+    "torch._dynamo",
+)
+_DEPTHS = {"method": 1, "task": 2, "trial": 3}
 
 
 class _Worker:
+    spec: MethodSpec
+    task: Task
+    harmless_threads: int
+
     def __init__(self, device: str) -> None:
-        self.device = device
-        self.folder = os.getcwd()
-        self.payloads: dict[str, Payload] = {}
-        self.task: tuple[str, Any] = ("", None)
+        self.device, self.depth, self.recorder = device, 0, Recorder()
+        # Stdin and stdout move out of the methods' reach: what they print goes to stderr.
+        self.incoming, self.outgoing = os.dup(0), os.dup(1)
+        self.nothing = os.open(os.devnull, os.O_RDWR)
+        os.dup2(self.nothing, 0)
+        os.dup2(2, 1)
+        self.preload([])
 
-    def run(self, request: Request, on_phase: Callable[[str], None]) -> Outcome:
-        self.payloads = {**self.payloads, **request.payloads} if request.keep else request.payloads
-        planned = request.planned
-        try:
-            self._reset(planned.threads)
-            # Unpickled afresh, so that code sent by value starts each trial with clean globals.
-            spec = self._open(request.method, planned.method)
-            if self.task[0] != request.task:
-                self.task = (request.task, self._open(request.task, planned.task))
-            if spec.entry.supports.torch or self.device != "cpu":
-                importlib.import_module("torch")
-            self._reset(planned.threads)
-            packages = (name.partition(".")[0] for name in imported_modules(spec.entry.target))
-            planned = dataclasses.replace(
-                planned,
-                hardware=machine.hardware(self.device),
-                versions=machine.versions(*packages),
-            )
-        except BaseException as error:
-            return failure(planned, error), None
-        return attempt(planned, spec, self.task[1], self.device, on_phase)
-
-    def _open(self, payload_id: str, label: str) -> Any:
-        payload = self.payloads[payload_id]
-        if source_digest(*payload.modules) != payload.source:
-            raise UsageError(
-                f"The worker's source of {label} is not the one that was planned: it was edited "
-                "during the run, or the worker has another version installed. Run again."
-            )
-        return pickle.loads(payload.content)
-
-    def _reset(self, threads: int) -> None:
-        """Undo what an earlier trial may have changed for the whole process."""
-        os.chdir(self.folder)
-        if torch := sys.modules.get("torch"):
-            torch.set_num_threads(threads)
-            torch.set_default_dtype(torch.float32)
-            torch.set_default_device(None)
-            torch.set_grad_enabled(True)
-            torch.set_flush_denormal(False)
-            torch.set_float32_matmul_precision("highest")
-            # On a GPU, convolutions and the gradient of `gather` otherwise sum in any order.
-            torch.set_deterministic_debug_mode("default" if self.device == "cpu" else "warn")
-            torch.backends.cudnn.benchmark = False
-
-
-def _listen(channel: BinaryIO, requests: "queue.SimpleQueue[Request]") -> None:
-    """Pass requests on. The channel closes when the run dies, however it dies, and so do we."""
-    try:
+    def serve(self) -> NoReturn:
+        """Answer requests. None ends the process, which hands the pipes back to its parent."""
         while True:
-            requests.put(pickle.load(channel))
-    finally:
-        kill_tree(os.getpid())
+            self.send(Ready(self.depth))
+            try:
+                request = channel.receive(self.incoming)
+            except EOFError:  # the run has ended, however it ended
+                request = None
+            if request is None:
+                processes.finish()
+            elif isinstance(request, Preload):
+                self.preload(request.modules)
+            elif not processes.can_fork(self.harmless_threads):
+                self.take(request)
+            elif not processes.fork_and_wait():
+                self.harmless_threads = 1
+                self.take(request)
 
+    def preload(self, modules: list[str]) -> None:
+        for module in modules:
+            with contextlib.suppress(Exception):  # the trial's own import will say why
+                importlib.import_module(module)
+        machine.hardware("cpu")
+        gc.freeze()  # or each copy's first collection would touch, and so copy, every page
+        self.known, self.harmless_threads = set(sys.modules), processes.thread_count()
 
-def _take_channels() -> tuple[BinaryIO, BinaryIO]:
-    """Move stdin and stdout out of the methods' reach: what they print goes to stderr."""
-    incoming, outgoing = os.dup(0), os.dup(1)
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    os.dup2(2, 1)
-    if hasattr(os, "register_at_fork"):
-        # A forked child that held the pipe open would hide this process's death.
-        os.register_at_fork(after_in_child=lambda: os.dup2(nothing, outgoing, inheritable=False))
-    return os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
+    def take(self, step: Step) -> None:
+        """Do a step in this process. After a trial or a failure, the process ends."""
+        self.depth, planned = _DEPTHS[step.kind], step.planned
+        self.send(Phase("loading", os.getpid()))
+        try:
+            if step.kind != "trial":
+                self.load(step.kind, pickle.loads(step.code))
+                return
+            record, designs = self.run(step)
+        except BaseException as error:
+            record, designs = failure(planned, error), None
+        method_files, task_files = self.recorder.files()
+        # Only the newest are looked at, since a copy pays for each page of objects that it touches.
+        newest = itertools.takewhile(lambda name: name not in self.known, reversed(sys.modules))
+        added = {name.partition(".")[0] for name in list(newest)}
+        self.send(Imported(added, [name for name in SLOW_LIBRARIES if name in sys.modules]))
+        files = {"method_files": planned.method_files | method_files, "task_files": task_files}
+        self.send((dataclasses.replace(record, **files), designs))  # type: ignore[arg-type]
+        processes.finish()
+
+    def load(self, kind: str, code: Code) -> None:
+        recorder = self.recorder
+        recorder.packages |= packages_of(code.distribution) if code.distribution else set()
+        if kind == "method":
+            recorder.method_scope = code.scope
+            recorder.start()
+        else:
+            recorder.task_scope = code.scope
+        make_importable(code.scope)
+        seed_globals(0, "cpu")  # for what a module draws as it is imported
+        with code.scope.entered():
+            if code.file:
+                code.file.run()
+            loaded = pickle.loads(code.content)
+            if kind == "method":
+                origin = dataclasses.replace(loaded.entry.origin, scope=code.scope)
+                entry = dataclasses.replace(loaded.entry, origin=origin)
+                self.spec = dataclasses.replace(loaded, entry=entry)
+                entry.load()
+            else:
+                self.task = loaded
+                loaded.warm_up()
+
+    def run(self, step: Step) -> Outcome:
+        threading.Thread(target=self.die_with_the_run, daemon=True).start()
+        if hasattr(os, "register_at_fork"):
+            # A forked child that held the pipe open would hide this process's death.
+            os.register_at_fork(after_in_child=lambda: os.dup2(self.nothing, self.outgoing, False))
+        if self.device != "cpu":
+            # On a GPU, convolutions and the gradient of `gather` otherwise sum in any order.
+            importlib.import_module("torch").set_deterministic_debug_mode("warn")
+        self.recorder.in_a_trial = True
+        return attempt(
+            dataclasses.replace(step.planned, hardware=machine.hardware(self.device)),
+            self.spec,
+            self.task,
+            self.recorder.task_scope,
+            self.device,
+            lambda phase: self.send(Phase(phase, os.getpid())),
+        )
+
+    def die_with_the_run(self) -> None:
+        """Wait for the run's end of the pipe to close."""
+        if processes.FORKS:  # a read could take the request that is meant for the next copy
+            (watch := select.poll()).register(self.incoming, select.POLLHUP)
+            watch.poll()
+        else:
+            os.read(self.incoming, 1)
+        processes.kill_tree(os.getpid())
+
+    def send(self, message: Any) -> None:
+        with contextlib.suppress(OSError, ValueError):  # a method may have closed it
+            sys.stdout.flush()
+        try:
+            channel.send(self.outgoing, message)
+        except OSError:
+            os._exit(1)
 
 
 def main(device: str, crash_log: str) -> None:
-    incoming, outgoing = _take_channels()
-    requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
     with contextlib.suppress(OSError):
         # When memory runs out, Linux should kill a trial and not the run.
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -114,12 +180,6 @@ def main(device: str, crash_log: str) -> None:
     faulthandler.enable(log, all_threads=False)
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, log)
-
-    def send(message: str | Outcome) -> None:
-        sys.stdout.flush()
-        outgoing.write(pickle.dumps(message))
-        outgoing.flush()
-
-    worker = _Worker(device)
-    while True:
-        send(worker.run(requests.get(), send))
+    if processes.FORKS:
+        os.register_at_fork(after_in_child=processes.forget_the_parent)
+    _Worker(device).serve()

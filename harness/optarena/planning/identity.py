@@ -1,7 +1,7 @@
-"""Digests of methods and tasks, which decide whether a stored trial still stands.
+"""Digests of what is known of a method or task before it runs.
 
-Code that workers import is known by its source files. Code that travels by value, from a script,
-a notebook or `file.py:Name`, is known by its bytecode and all the values that it refers to.
+The files that it imports and reads are not guessed here: each trial records them as it runs (see
+`dependencies`). Code from a script or notebook has no file, and is known by value.
 """
 
 import dis
@@ -17,11 +17,13 @@ import numpy as np
 from optarena.core.options import option_values
 from optarena.core.task import Task
 from optarena.errors import UsageError
-from optarena.planning.source_files import is_hidden, is_library, source_digest
+from optarena.planning.pickling import travels_by_name
+from optarena.registry.entries import MethodEntry
+from optarena.registry.installed import canonical, version_of
 from optarena.registry.specs import MethodSpec
 
 #: Raised whenever a change to the harness would change the result of a trial.
-PROTOCOL = 2
+PROTOCOL = 3
 
 _LENGTH = 16
 #: Members that Python adds to a class, which vary between equal definitions.
@@ -35,54 +37,49 @@ _BOOKKEEPING = {
 }
 
 
-def method_digest(spec: MethodSpec) -> str:
-    """Of the method's source and options."""
-    entry = spec.entry
-    modules = imported_modules(entry.target)
-    if not entry.supports.offline:
-        modules.append("optarena.protocol.surrogate_bridge")
+def releases(entry: MethodEntry) -> dict[str, str]:
+    """The versions that are part of a method's identity: its distribution's and its engines'."""
+    names = [name for name in (entry.origin.distribution, *entry.engines) if name]
+    return {canonical(name): version_of(name) or "not installed" for name in names}
+
+
+def source_digest(entry: MethodEntry) -> str:
+    """Of the method's code, whatever its options."""
+    origin = entry.origin
+    code = origin.file.source.replace(b"\r\n", b"\n") if origin.file else entry.target
     return _digest(
-        entry.name, (entry.target, option_values(spec.options), vars(entry.supports)), modules
+        entry.name, (code, vars(entry.supports), releases(entry), origin.scope.first_dtype)
     )
 
 
+def method_digest(spec: MethodSpec, source: str) -> str:
+    """Of the method's `source_digest` and its options."""
+    return _digest(spec.entry.name, (source, option_values(spec.options)))
+
+
 def task_digest(task: Task) -> str:
-    """Of the task's source, data and oracle, and of the protocol that it is run under."""
-    terms = (task.direction, task.reference, task.optimum, task.budget, task.n_designs)
-    kind = type(task)
-    return _digest(kind.__name__, (PROTOCOL, kind, terms, task.contents()), imported_modules(kind))
+    """Of the task's data and oracle, and of the protocol that it is run under."""
+    terms: tuple[Any, ...] = (
+        task.direction,
+        task.reference,
+        task.optimum,
+        task.budget,
+        task.n_designs,
+    )
+    terms += (task.perturbed, task.cvar, task.batch)
+    return _digest(type(task).__name__, (PROTOCOL, type(task), terms, task.contents()))
 
 
-def imported_modules(target: Any) -> list[str]:
-    """The module that a worker imports a class or "module:attribute" from, if it does."""
-    if isinstance(target, str):
-        return [target.partition(":")[0]]
-    return [target.__module__] if _is_imported(target) else []
-
-
-def _digest(owner: str, value: Any, modules: list[str]) -> str:
-    walk = _Walk()
+def _digest(owner: str, value: Any) -> str:
+    fingerprint = _Fingerprint()
     try:
-        walk.feed(value)
+        fingerprint.feed(value)
     except (TypeError, RuntimeError) as error:
         raise UsageError(f"{owner} holds what cannot be sent to a worker: {error}") from error
-    local = [module for module in walk.modules if not is_library(module)]
-    walk.hash.update(source_digest(*modules, *sorted(local)).encode())
-    return walk.hash.hexdigest()[:_LENGTH]
+    return fingerprint.hash.hexdigest()[:_LENGTH]
 
 
-def _is_imported(thing: Any) -> bool:
-    """Whether a class or function is pickled as a name to import, and not by value."""
-    name = getattr(thing, "__module__", None) or ""
-    if name == "__main__" or is_hidden(name):
-        return False
-    found: Any = sys.modules.get(name)
-    for part in getattr(thing, "__qualname__", "").split("."):
-        found = getattr(found, part, None)
-    return found is thing
-
-
-class _Walk:
+class _Fingerprint:
     """Hashes an object by what it holds.
 
     A pickle would not do: it varies with object identity, set order and the names of files.
@@ -90,7 +87,6 @@ class _Walk:
 
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
-        self.modules: set[str] = set()
         self._open: list[int] = []
         self._definitions: set[int] = set()
 
@@ -116,11 +112,8 @@ class _Walk:
         elif isinstance(value, list | tuple):
             yield from value
         elif isinstance(value, types.ModuleType):
-            self.modules.add(value.__name__)
             yield value.__name__
         elif isinstance(value, types.CodeType):
-            steps = dis.get_instructions(value)
-            self.modules.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
             yield from (value.co_code, value.co_consts, value.co_names)
         elif isinstance(value, type | types.FunctionType):
             yield from self._definition(value)
@@ -134,8 +127,8 @@ class _Walk:
 
     def _definition(self, value: type | types.FunctionType) -> Iterator[Any]:
         yield value.__qualname__
-        if _is_imported(value):
-            self.modules.add(value.__module__)
+        if travels_by_name(value):
+            yield value.__module__
         elif id(value) not in self._definitions and value.__module__ != "builtins":
             self._definitions.add(id(value))
             if isinstance(value, type):

@@ -25,9 +25,9 @@ def resolve(
     registry = Registry.installed()
     say(*registry.failures)
     methods = [registry.method(each) for each in _several(methods)]
-    tasks = [registry.task(each) for each in _several(tasks)]
+    tasks = [task for each in _several(tasks) for task in registry.expand(each)]
     if suite is not None:
-        base = read_suite(Path(suite), registry)
+        base = read_suite(Path(os.path.expanduser(suite)), registry)
         groups = [Group([*g.methods, *methods], [*g.tasks, *tasks], g.seeds) for g in base.groups]
     else:
         base = Suite([Group([], [])]) if methods and tasks else read_suite(QUICK, registry)

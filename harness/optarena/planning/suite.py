@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -43,6 +44,8 @@ def read_suite(path: Path, registry: Registry) -> Suite:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise UsageError(f"Cannot read the suite {path}: {error.strerror}.") from error
+    except RecursionError as error:
+        raise UsageError(f"The suite {path} is nested too deeply.") from error
     except ValueError as error:
         raise UsageError(f"The suite {path} is not valid TOML in UTF-8: {error}") from error
     with _at(str(path)):
@@ -71,14 +74,15 @@ class _Reader:
 
     def _fields(self, table: dict[str, Any], prefix: str) -> dict[str, Any]:
         fields: dict[str, Any] = {}
-        resolvers: dict[str, Callable[[Any], Any]] = {
-            "methods": self.registry.method,
-            "tasks": self.registry.task,
+        resolvers: dict[str, Callable[[Any], list[Any]]] = {
+            "methods": lambda wanted: [self.registry.method(wanted)],
+            "tasks": self.registry.expand,
         }
         for key, resolve in resolvers.items():
             for index, item in enumerate(_listed(table[key], prefix + key) if key in table else ()):
                 with _at(f"{prefix}{key}[{index}]"):
-                    fields.setdefault(key, []).extend(map(resolve, self._expand(item)))
+                    for wanted in self._expand(item):
+                        fields.setdefault(key, []).extend(resolve(wanted))
         if "seeds" in table:
             with _at(f"{prefix}seeds"):
                 fields["seeds"] = parse_seeds(table["seeds"])
@@ -103,7 +107,7 @@ class _Reader:
 
     def _beside(self, path: str) -> str:
         """Paths in a suite are relative to the suite."""
-        return str(self.folder / Path(path).expanduser())
+        return str(self.folder / Path(os.path.expanduser(path)))
 
 
 @contextmanager
@@ -112,6 +116,8 @@ def _at(key: str) -> Iterator[None]:
         yield
     except UsageError as error:
         raise UsageError(f"{key}: {error}") from error
+    except RecursionError as error:
+        raise UsageError(f"{key}: it is nested too deeply.") from error
 
 
 def _table(value: Any, key: str) -> dict[str, Any]:

@@ -1,28 +1,30 @@
 """From methods, tasks and seeds to the trials that are to run."""
 
-import dataclasses
-import hashlib
+import itertools
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
+from optarena.core.messages import storable
 from optarena.core.options import option_values
 from optarena.core.space import Space
-from optarena.core.task import Task
+from optarena.core.task import Optimum, Task
 from optarena.errors import UsageError
-from optarena.planning.identity import method_digest, task_digest
-from optarena.planning.source_files import source_digest
+from optarena.planning.dependencies import OWN_FILE, text_digest
+from optarena.planning.identity import method_digest, releases, source_digest, task_digest
 from optarena.registry.specs import MethodSpec, TaskSpec
 from optarena.results import store
 from optarena.results.record import Record
 
 #: Regret is far from normal, because a few seeds miss the peak, so it takes more seeds to pin down.
-DEFAULT_SEEDS = {"offline": 8, "noisy": 20}
+DEFAULT_SEEDS = {"offline": 8, "online": 20}
 MAX_TRIALS = 1_000_000
 
 Seeds = int | str | Iterable[int]
@@ -41,15 +43,6 @@ class Group:
         """A task's default seeds are not known until it is loaded, so they count as one."""
         seeds = len(self.seeds) if self.seeds else 1
         return len(self.methods) * len(self.tasks) * seeds
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A planned trial; `planned` is its record without the outcome."""
-
-    planned: Record
-    method: MethodSpec
-    task: Task
 
 
 def parse_seeds(seeds: Seeds) -> list[int]:
@@ -78,80 +71,94 @@ def parse_seeds(seeds: Seeds) -> list[int]:
 def build_task(spec: TaskSpec) -> Task:
     """Construct a task, which may download its data and fit its oracle."""
     task = spec.entry.target
-    try:
-        with redirect_stdout(sys.stderr):  # stdout is for results
-            task = task if isinstance(task, Task) else spec.entry.load()(spec.options)
-    except UsageError:
-        raise
-    except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise UsageError(f"Task {spec.label} failed to load: {cause}") from error
-    if fault := _fault(task):
-        raise UsageError(f"Task {spec.label} {fault}.")
+    with _loading(spec), redirect_stdout(sys.stderr):  # stdout is for results
+        task = task if isinstance(task, Task) else spec.entry.load()(spec.options)
+        if fault := _fault(task):
+            raise UsageError(f"Task {spec.label} {fault}.")
     assert isinstance(task, Task)
+    if isinstance(task.optimum, Real):
+        task.optimum = Optimum(float(task.optimum))
     return task
 
 
-def plan(groups: Sequence[Group], device: str, threads: int, stamp: float) -> list[Trial]:
-    """Load the tasks and list the trials: task by task, and within a task seed by seed."""
-    _check_size(sum(group.fewest_trials for group in groups))
-    source_digest.cache_clear()
-    methods = _by_label(method for group in groups for method in group.methods)
-    digests = {label: method_digest(method) for label, method in methods.items()}
-    wanted = [{task.label for task in group.tasks} for group in groups]
-    trials: dict[str, Trial] = {}
-    for label, spec in _by_label(task for group in groups for task in group.tasks).items():
-        task = build_task(spec)
-        digest = task_digest(task)
-        for group in (g for g, labels in zip(groups, wanted, strict=True) if label in labels):
-            unseeded = [
-                planned_record(method, spec, task, digests[method.label], digest, device)
-                for method in group.methods
-            ]
-            for seed in group.seeds or range(DEFAULT_SEEDS[unseeded[0].setting]):
-                for method, record in zip(group.methods, unseeded, strict=True):
-                    terms = (
-                        record.method,
-                        record.method_digest,
-                        label,
-                        digest,
-                        seed,
-                        record.device,
-                    )
-                    key = hashlib.sha256(repr((*terms, threads)).encode()).hexdigest()[:16]
-                    seeded = dataclasses.replace(
-                        record, key=key, seed=seed, threads=threads, stamp=stamp
-                    )
-                    trials[key] = Trial(seeded, method, task)
-    return list(trials.values())
+class Plan:
+    """The trials of a run. Tasks are loaded one at a time, so memory does not grow with them.
+
+    Attributes:
+        methods, tasks: by label.
+    """
+
+    def __init__(self, groups: Sequence[Group], device: str, threads: int, stamp: float) -> None:
+        _check_size(sum(group.fewest_trials for group in groups))
+        self._groups = groups
+        self._terms: dict[str, Any] = {"device": device, "threads": threads, "stamp": stamp}
+        self.methods: dict[str, MethodSpec] = _by_label(m for g in groups for m in g.methods)
+        self.tasks: dict[str, TaskSpec] = _by_label(t for g in groups for t in g.tasks)
+        self._facts = {label: method_facts(spec) for label, spec in self.methods.items()}
+
+    def trials(self, label: str, task: Task) -> list[Record]:
+        """The records, without outcomes, of every method's trials on one task."""
+        facts, planned = task_facts(self.tasks[label], task), {}
+        for group in self._groups:
+            if any(spec.label == label for spec in group.tasks):
+                seeds = group.seeds or range(DEFAULT_SEEDS["online" if task.budget else "offline"])
+                for method, seed in itertools.product(group.methods, seeds):
+                    fields = self._facts[method.label] | facts | self._terms
+                    planned[method.label, seed] = Record(key="", seed=seed, **fields)
+        return list(planned.values())
 
 
-def planned_record(
-    method: MethodSpec,
-    spec: TaskSpec,
-    task: Task,
-    method_digest: str = "",
-    task_digest: str = "",
-    device: str = "cpu",
-) -> Record:
-    """What is known of a method's trials on a task before they run."""
-    return Record(
-        key="",
-        method=method.label,
-        task=spec.label,
-        seed=0,
-        method_options=store.as_stored(option_values(method.options)),
-        task_options=store.as_stored(option_values(spec.options)),
-        method_digest=method_digest,
-        task_digest=task_digest,
-        setting="noisy" if task.budget else "offline",
-        direction=task.direction,
-        reference=[float(bound) for bound in task.reference],
-        optimum=float(task.optimum.value) if task.optimum else None,
-        optimum_exact=bool(task.optimum and task.optimum.exact),
-        task_details=store.as_stored(task.details()),
-        device=device.partition(":")[0],
-    )
+def method_facts(spec: MethodSpec) -> dict[str, Any]:
+    """The fields of a record that the method settles."""
+    origin = spec.entry.origin
+    with origin.scope.entered():
+        source = source_digest(spec.entry)
+        digest = method_digest(spec, source)
+    file = origin.file
+    return {
+        "method": storable(spec.label),
+        "method_options": store.as_stored(option_values(spec.options)),
+        "method_digest": digest,
+        "source_digest": source,
+        "method_files": {OWN_FILE: text_digest(file.source)} if file else {},
+        "versions": releases(spec.entry),
+    }
+
+
+def task_facts(spec: TaskSpec, task: Task) -> dict[str, Any]:
+    """The fields of a record that the task settles."""
+    noisy = task.noise is not None or task.environment is not None
+    with _loading(spec):
+        return {
+            "task": storable(spec.label),
+            "task_options": store.as_stored(option_values(spec.options)),
+            "task_digest": task_digest(task),
+            "setting": "offline" if not task.budget else "noisy" if noisy else "campaign",
+            "cvar": float(task.cvar),
+            "batch": int(task.batch) if task.budget else 1,
+            "family": spec.entry.family,
+            "split": spec.entry.split,
+            "study": spec.entry.study,
+            "perturbed": bool(task.perturbed or task.noise is None),
+            "direction": task.direction,
+            "reference": [float(bound) for bound in task.reference],
+            "optimum": float(task.optimum.value) if task.optimum else None,
+            "optimum_exact": bool(task.optimum and task.optimum.exact),
+            "task_details": store.as_stored(dict(task.details())),
+        }
+
+
+@contextmanager
+def _loading(spec: TaskSpec) -> Iterator[None]:
+    """Run a task's own code in its scope, and word whatever it raises for the user."""
+    try:
+        with spec.entry.origin.scope.entered():
+            yield
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UsageError(f"Task {spec.label} failed to load: {cause}") from error
 
 
 def _by_label(specs: Iterable[Any]) -> dict[str, Any]:
@@ -180,7 +187,13 @@ def _fault(task: Any) -> str | None:
         return "must set `space` to an optarena.Space"
     if task.direction not in ("maximize", "minimize"):
         return f"has direction {task.direction!r}; it must be 'maximize' or 'minimize'"
-    reference: Any = getattr(task, "reference", ())
-    if len(reference) != 2 or not 0 < task.sign * (reference[1] - reference[0]) < math.inf:
+    reference: Any = getattr(task, "reference", None)
+    is_pair = np.shape(reference) == (2,) and np.asarray(reference).dtype.kind in "iuf"
+    if not is_pair or not 0 < task.sign * (reference[1] - reference[0]) < math.inf:
         return f"must set `reference` to its (worst, best) scores, in that order; got {reference}"
+    value = task.optimum.value if isinstance(task.optimum, Optimum) else task.optimum
+    if task.optimum is not None and not (isinstance(value, Real) and math.isfinite(value)):
+        return f"must set `optimum` to a finite number, an Optimum or None; got {task.optimum!r}"
+    if not isinstance(task.budget, Integral) or task.budget < 0:
+        return f"must set `budget` to a whole number, 0 or more; got {task.budget!r}"
     return None

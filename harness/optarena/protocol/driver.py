@@ -24,6 +24,7 @@ class Solution:
     designs: Array
     method: Method
     seconds: float
+    steady_seconds: float
     evaluations: int
     clipped: int
     bridge: str
@@ -65,23 +66,32 @@ def drive(
         on_start: called once the imports are done, just before the method's first step.
         surrogate: what an online method queries on an offline problem, in place of an ensemble.
     """
-    construct, bridge = prepare(spec, problem, surrogate)
-    session = Session(problem, device, observe, curve_points)
-    if bridge == "space-filling":
-        data = problem.data + session.evaluate(_space_filling(problem, seed))
-        problem = dataclasses.replace(problem, data=data, budget=0)
-    context = Context(generator(seed, Stream.METHOD), device, session.checkpoint)
-    seed_globals(seed, device)
-    on_start()
-    with session.clock():
-        method = construct(problem, spec.options, context)
-        method.tell(problem.data)
-    session.spend(method, problem.budget)
-    with session.clock():
-        recommended = method.recommend()
+    with spec.entry.origin.scope.entered():
+        construct, bridge = prepare(spec, problem, surrogate)
+        session = Session(problem, device, observe, curve_points)
+        if bridge == "space-filling":
+            data = problem.data + session.evaluate(_space_filling(problem, seed))
+            problem = dataclasses.replace(problem, data=data, budget=0)
+        problem = problem.copy()
+        context = Context(generator(seed, Stream.METHOD), device, session.checkpoint)
+        seed_globals(seed, device)
+        on_start()
+        with session.clock():
+            method = construct(problem, spec.options, context)
+            method.tell(problem.data)
+        session.spend(method, problem.budget)
+        with session.clock():
+            recommended = method.recommend()
     designs = session.accept(recommended, "recommend()", problem.n_designs, problem.n_designs)
     return Solution(
-        designs, method, session.seconds, session.spent, session.clipped, bridge, session.steps
+        designs,
+        method,
+        session.seconds,
+        session.steady_seconds,
+        session.spent,
+        session.clipped,
+        bridge,
+        session.checkpoint.steps,
     )
 
 

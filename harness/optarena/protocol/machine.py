@@ -1,14 +1,13 @@
-"""The hardware and software that a trial runs on."""
+"""The hardware that a trial runs on."""
 
-import contextlib
 import functools
 import platform
 import re
 import sys
-from importlib import metadata
+import time
 from pathlib import Path
 
-_PACKAGES = ("optarena", "numpy", "scipy", "torch", "gpytorch", "botorch", "scikit-learn", "cma")
+import numpy as np
 
 
 def reset_peak_memory(device: str) -> None:
@@ -38,11 +37,23 @@ def hardware(device: str) -> str:
     return model[1] if model else platform.processor() or platform.machine()
 
 
-@functools.cache
-def versions(*packages: str) -> dict[str, str]:
-    """Of Python, the libraries that results depend on, and any of `packages` that is installed."""
-    found = {"python": platform.python_version()}
-    for name in (*_PACKAGES, *packages):
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
-    return found
+def steady_clock() -> float:
+    """Seconds that pass, less those that this thread spends waiting for a core.
+
+    Only Linux says how long that was. Elsewhere this is the thread's processor time.
+    """
+    try:
+        with open("/proc/thread-self/schedstat", "rb", buffering=0) as file:
+            return time.perf_counter() - int(file.read().split()[1]) / 1e9
+    except (OSError, IndexError):
+        return time.thread_time()
+
+
+def pace() -> float:
+    """The processor time of a fixed piece of work, which rises on a hot or shared core."""
+    values, times = np.linspace(1, 2, 4096), []
+    for _ in range(3):
+        start = time.thread_time()
+        sum(float(np.sqrt(values).sum()) + sum(range(400)) for _ in range(20))
+        times.append(time.thread_time() - start)
+    return min(times)

@@ -11,6 +11,7 @@ from optarena.core.task import Task
 from optarena.errors import ContractError
 from optarena.protocol.driver import Solution
 from optarena.protocol.session import Step
+from optarena.results.metrics import normalised, top_score
 
 Curve = dict[str, list[float | None]]
 
@@ -32,7 +33,11 @@ def score(
     known: dict[bytes, float] = {}
     (values,) = _true_values(task, [solution.designs], known)
     metrics = _summarise(task, values)
-    metrics |= {f"{n}_norm": _normalise(task, metrics[n]) for n in metrics.keys() - {"regret"}}
+    if not task.budget:
+        metrics["top"] = top_score(solution.designs, values, task.reference)
+    metrics |= {
+        f"{n}_norm": normalised(metrics[n], task.reference) for n in metrics.keys() - {"regret"}
+    }
     metrics["clipped"] = solution.clipped
     if best_start is not None:
         metrics["best_start"] = best_start
@@ -73,11 +78,6 @@ def _summarise(task: Task, values: Array) -> dict[str, float]:
     return summary
 
 
-def _normalise(task: Task, value: float) -> float:
-    worst, best = task.reference
-    return float((value - worst) / (best - worst))
-
-
 def _curve(task: Task, solution: Solution, known: dict[bytes, float]) -> Curve:
     steps, last = list(solution.steps), solution.steps[-1]
     if last.evaluations != solution.evaluations or not np.array_equal(
@@ -103,10 +103,13 @@ def _curve(task: Task, solution: Solution, known: dict[bytes, float]) -> Curve:
 def _degradation(
     task: Task, column: list[float | None], best_start: float | None
 ) -> dict[str, float]:
-    best = np.array([_normalise(task, value) for value in column if value is not None])
+    best = np.array([normalised(value, task.reference) for value in column if value is not None])
     drop = float(best.max() - best[-1])
     metrics = {"drop": drop * abs(task.reference[1] - task.reference[0]), "drop_norm": drop}
-    if best_start is not None and min(start := _normalise(task, best_start), best.mean()) > 0:
+    if (
+        best_start is not None
+        and min(start := normalised(best_start, task.reference), best.mean()) > 0
+    ):
         # SOO-Bench: the harmonic mean of mean/start and mean/peak. Ratios need positive scores.
         metrics["stability"] = float(2 * best.mean() / (start + best.max()))
     return metrics

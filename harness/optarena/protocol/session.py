@@ -1,5 +1,6 @@
 """The books of one run: the clock, the budget and the intermediate recommendations."""
 
+import copy
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from optarena.core.method import Checkpoint, Method
 from optarena.core.problem import Data, Problem
 from optarena.core.space import Array, Space
 from optarena.errors import ContractError, UsageError
+from optarena.protocol.machine import steady_clock
 
 
 @dataclass
@@ -22,6 +24,30 @@ class Step:
     evaluations: int
     diagnostics: dict[str, float]
     designs: Array | None
+
+
+class Checkpoints:
+    """Keeps intermediate recommendations. A method can reach it, so it has no way to the oracle."""
+
+    def __init__(self, space: Space, n_designs: int, curve_points: int) -> None:
+        self.space, self.n_designs, self.curve_points = space, n_designs, curve_points
+        self.steps: list[Step] = []
+        self.spent, self._stride = 0, 1
+
+    def __call__(
+        self, given: Checkpoint, diagnostics: dict[str, float], source: str = "checkpoint()"
+    ) -> None:
+        # The number of steps is not known ahead, so every other kept one goes when they overflow.
+        index, designs = len(self.steps), None
+        if self.curve_points and index == self._stride * self.curve_points:
+            for step in self.steps[self._stride :: 2 * self._stride]:
+                step.designs = None
+            self._stride *= 2
+        if self.curve_points and index % self._stride == 0:
+            x = given() if callable(given) else given
+            designs = self.space.clip(checked_designs(x, self.space, source, 1, self.n_designs))
+        values = {name: float(value) for name, value in diagnostics.items()}
+        self.steps.append(Step(self.spent, values, designs))
 
 
 class Session:
@@ -34,30 +60,29 @@ class Session:
         observe: Callable[[Array], Array] | None,
         curve_points: int,
     ) -> None:
-        self.space, self.n_designs = problem.space, problem.n_designs
-        self.device, self.observe, self.curve_points = device, observe, curve_points
-        self.seconds = 0.0
+        self.space, self.device, self.observe = problem.space, device, observe
+        self.checkpoint = Checkpoints(copy.deepcopy(problem.space), problem.n_designs, curve_points)
+        self.seconds = self.steady_seconds = 0.0
         self.spent = self.clipped = 0
-        self.steps: list[Step] = []
-        self._stride = 1
 
     @contextmanager
     def clock(self) -> Iterator[None]:
-        start = time.perf_counter()
+        start, steady = time.perf_counter(), steady_clock()
         yield
         if self.device != "cpu" and (torch := sys.modules.get("torch")):
             torch.get_device_module(self.device).synchronize(self.device)
+        self.steady_seconds += steady_clock() - steady
         self.seconds += time.perf_counter() - start
 
     def spend(self, method: Method, budget: int) -> None:
         """Ask and tell until the budget is gone or the method stops."""
-        steps_before = 0
+        steps, steps_before = self.checkpoint.steps, 0
         while self.spent < budget:
             limit = budget - self.spent
             with self.clock():
-                if self.curve_points and len(self.steps) == steps_before:
+                if self.checkpoint.curve_points and len(steps) == steps_before:
                     self.checkpoint(method.recommend, {}, "recommend()")
-                steps_before = len(self.steps)
+                steps_before = len(steps)
                 asked = method.ask(limit)
             x = self.accept(asked, f"ask({limit})", 0, limit)
             if not len(x):
@@ -76,22 +101,8 @@ class Session:
         if self.observe is None:
             raise UsageError("A problem with a budget needs `observe` to spend it on.")
         self.spent += len(x)
+        self.checkpoint.spent = self.spent
         return Data(x, np.asarray(self.observe(x.copy()), dtype=float))
-
-    def checkpoint(
-        self, given: Checkpoint, diagnostics: dict[str, float], source: str = "checkpoint()"
-    ) -> None:
-        # The number of steps is not known ahead, so every other kept one goes when they overflow.
-        index, designs = len(self.steps), None
-        if self.curve_points and index == self._stride * self.curve_points:
-            for step in self.steps[self._stride :: 2 * self._stride]:
-                step.designs = None
-            self._stride *= 2
-        if self.curve_points and index % self._stride == 0:
-            x = given() if callable(given) else given
-            designs = self.space.clip(checked_designs(x, self.space, source, 1, self.n_designs))
-        values = {name: float(value) for name, value in diagnostics.items()}
-        self.steps.append(Step(self.spent, values, designs))
 
 
 def checked_designs(given: Any, space: Space, source: str, fewest: int, most: int) -> Array:

@@ -38,7 +38,10 @@ def method_entry(thing: Any, name: str | None = None) -> MethodEntry:
         )
     online = thing.ask is not Method.ask
     supports = thing.supports or Supports(offline=not online, online=online)
-    return MethodEntry(name or _name(thing), _summary(thing), thing, _options(thing), supports)
+    engines = (thing.engines,) if isinstance(thing.engines, str) else tuple(thing.engines)
+    return MethodEntry(
+        name or _name(thing), _summary(thing), thing, _options(thing), supports, engines
+    )
 
 
 def task_entry(thing: Any, name: str | None = None) -> TaskEntry:
@@ -65,6 +68,7 @@ def _wrap_function(function: Callable[..., Array]) -> type[Method]:
     members = {
         "function": staticmethod(function),
         "Options": dataclasses.make_dataclass("Options", fields, frozen=True),
+        "engines": getattr(function, "engines", ()),
         "__doc__": function.__doc__,
     }
     return type(function.__name__, (FunctionMethod,), members)

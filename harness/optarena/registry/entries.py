@@ -1,12 +1,23 @@
 """Light descriptions of methods, tasks and commands, which import nothing until they run."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from optarena.core.method import Supports
 from optarena.core.options import NoOptions
+from optarena.registry.files import SourceFile
+from optarena.registry.scope import Scope
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where an entry's code came from: a `file.py`, an installed distribution, or neither."""
+
+    scope: Scope = field(default_factory=Scope)
+    file: SourceFile | None = None
+    distribution: str | None = None
 
 
 @dataclass(frozen=True)
@@ -16,6 +27,8 @@ class Entry:
     name: str
     summary: str
     target: Any
+    #: Filled in by the registry.
+    origin: Origin = field(default_factory=Origin, kw_only=True, compare=False, repr=False)
 
     def load(self) -> Any:
         """Import the implementation."""
@@ -24,10 +37,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class MethodEntry(Entry):
-    """A method; `target` is a `Method` subclass."""
+    """A method; `target` is a `Method` subclass, and `engines` is as on `Method`."""
 
     options: type[Any] = NoOptions
     supports: Supports = field(default_factory=Supports)
+    engines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,11 +67,26 @@ class TaskEntry(Entry):
         dataset: the files that it downloads, for `optarena data`: an `optarena_tasks.data.Dataset`,
             or "module:attribute".
         published: other people's scores on it, for `--published`.
+        family, split: the leaderboard ranks each apart as well. Defaults are chosen on the split
+            "dev", and never on "test".
+        study: tasks from one study count as one piece of evidence. By default it is the name.
     """
 
     options: type[Any] = NoOptions
     dataset: Any = None
     published: Published | None = None
+    family: str = ""
+    split: Literal["", "dev", "test"] = ""
+    study: str = ""
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    """A name that stands for several tasks. Sets of one name, from any plugins, are joined."""
+
+    name: str
+    summary: str
+    tasks: Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pluggy
 
 from optarena.core.method import Method
 from optarena.core.task import Task
-from optarena.registry.entries import CommandEntry, MethodEntry, TaskEntry
+from optarena.registry.entries import CommandEntry, MethodEntry, TaskEntry, TaskSet
 
 hookspec = pluggy.HookspecMarker("optarena")
 hookimpl = pluggy.HookimplMarker("optarena")
@@ -21,6 +21,12 @@ def optarena_methods() -> Iterable[MethodEntry | type[Method]]:
 @hookspec
 def optarena_tasks() -> Iterable[TaskEntry | type[Task]]:
     """Return tasks, as light entries or as classes."""
+    return ()
+
+
+@hookspec
+def optarena_sets() -> Iterable[TaskSet]:
+    """Return sets of tasks, or more tasks for a set that exists."""
     return ()
 
 

@@ -1,5 +1,6 @@
 """Finds the installed methods, tasks and commands, and turns what users write into specs."""
 
+import dataclasses
 import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,7 +14,9 @@ from optarena.core.options import build_options
 from optarena.errors import UsageError, unknown_name
 from optarena.registry import files, hooks
 from optarena.registry.describe import method_entry, task_entry
-from optarena.registry.entries import CommandEntry, Entry, MethodEntry, TaskEntry
+from optarena.registry.entries import CommandEntry, Entry, MethodEntry, Origin, TaskEntry, TaskSet
+from optarena.registry.installed import canonical, distribution_of, library_of
+from optarena.registry.scope import Scope
 from optarena.registry.specs import E, MethodSpec, Spec, TaskSpec, parse
 
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
@@ -33,12 +36,13 @@ class Catalogue(Mapping[str, AnyEntry], Generic[AnyEntry]):
     def add(self, plugin: str, entry: AnyEntry) -> None:
         self._claims.setdefault(entry.name, []).append((plugin, entry))
 
-    def find(self, name: str) -> AnyEntry:
-        """Look up a name that a user wrote."""
+    def find(self, name: str, also: Iterable[str] = ()) -> AnyEntry:
+        """Look up a name that a user wrote, who may have meant one of `also`."""
         if name in self.conflicts:
             raise UsageError(self.conflicts[name])
         if name not in self:
-            raise UsageError(" ".join([str(unknown_name(self.kind, name, self)), *self._failures]))
+            error = unknown_name(self.kind, name, [*self, *also])
+            raise UsageError(" ".join([str(error), *self._failures]))
         return self[name]
 
     def plugin(self, name: str) -> str:
@@ -79,12 +83,16 @@ class Registry:
         self.methods = Catalogue[MethodEntry]("method", self.failures)
         self.tasks = Catalogue[TaskEntry]("task", self.failures)
         self.commands = Catalogue[CommandEntry]("command", self.failures)
-        self._load_from_file = functools.cache(files.load_from_file)
+        self.sets: dict[str, TaskSet] = {}
+        self._load_file = functools.cache(files.load_file)
         for point in entry_points:
             plugin = f"{point.name!r} ({point.value})"
             try:
-                with redirect_stdout(sys.stderr):  # stdout is for results
-                    self._add(plugin, point.load())
+                scope = _scope_of_plugin(point.value)
+                with redirect_stdout(sys.stderr), scope.entered():  # stdout is for results
+                    self._add(
+                        plugin, point.load(), Origin(scope, distribution=_distribution(point))
+                    )
             except (Exception, SystemExit) as error:
                 cause = f"{type(error).__name__}: {error}"
                 self.failures.append(f"Plugin {plugin} failed to load: {cause}")
@@ -102,6 +110,25 @@ class Registry:
         """Resolve a name, `file.py:Name`, a class or an instance, alone or paired with options."""
         return self._resolve(wanted, self.tasks, task_entry)
 
+    def expand(self, wanted: Any) -> list[TaskSpec]:
+        """Resolve a task, or each task of a set, whose options go to every member."""
+        thing, given = wanted if is_pair(wanted) else (wanted, {})
+        if isinstance(thing, str):
+            name, spelled = parse(thing)
+            if name in self.sets and name not in self.tasks:
+                return [
+                    self.task((member, {**spelled, **given})) for member in self.sets[name].tasks
+                ]
+            if name not in self.tasks and not files.is_file_reference(name):
+                self.tasks.find(name, also=self.sets)
+        return [self.task(wanted)]
+
+    def from_file(self, reference: str) -> tuple[Any, files.SourceFile]:
+        """What `path.py:Name` names, and its file, which this registry runs once."""
+        location, name = files.split_reference(reference)
+        module = self._load_file(location)
+        return files.take(module, name), files.LOADED[module.__name__]
+
     def _resolve(self, wanted: Any, catalogue: Catalogue[E], describe: Callable[..., E]) -> Spec[E]:
         if isinstance(wanted, Spec):
             return wanted
@@ -111,13 +138,17 @@ class Registry:
         if isinstance(wanted, str):
             name, spelled = parse(wanted)
             given = {**spelled, **given}
-            from_file = files.is_file_reference(name)
-            entry = describe(*self._load_from_file(name)) if from_file else catalogue.find(name)
+            if files.is_file_reference(name):
+                thing, file = self.from_file(name)
+                entry = describe(thing, f"{file.path.name}:{name.rpartition(':')[2]}")
+                entry = dataclasses.replace(entry, origin=Origin(file.scope, file))
+            else:
+                entry = catalogue.find(name)
         else:
-            entry = describe(wanted)
+            entry = dataclasses.replace(describe(wanted), origin=_origin_of(wanted))
         return Spec(entry, build_options(entry.options, given, entry.name))
 
-    def _add(self, plugin: str, module: object) -> None:
+    def _add(self, plugin: str, module: object, origin: Origin) -> None:
         # A manager for each plugin, so that one that raises takes no other with it.
         manager = pluggy.PluginManager("optarena")
         manager.add_hookspecs(hooks)
@@ -129,12 +160,40 @@ class Registry:
         methods = [method_entry(each) for given in hook.optarena_methods() for each in given]
         tasks = [task_entry(each) for given in hook.optarena_tasks() for each in given]
         commands = [each for given in hook.optarena_commands() for each in given]
+        for new in [each for given in hook.optarena_sets() for each in given]:
+            old = self.sets.get(new.name, TaskSet(new.name, "", ()))
+            members = tuple(dict.fromkeys([*old.tasks, *new.tasks]))
+            # The larger part describes the set, in whatever order the plugins load.
+            summary = max(old, new, key=lambda part: len(part.tasks)).summary
+            self.sets[new.name] = TaskSet(new.name, summary, members)
         for method in methods:
-            self.methods.add(plugin, method)
+            self.methods.add(plugin, dataclasses.replace(method, origin=origin))
         for task in tasks:
-            self.tasks.add(plugin, task)
+            self.tasks.add(plugin, dataclasses.replace(task, origin=origin))
         for command in commands:
             self.commands.add(plugin, command)
+
+
+@functools.cache
+def _scope_of_plugin(module: str) -> Scope:
+    """One for each plugin, since what it sets up on import happens once a process."""
+    return Scope()
+
+
+def _distribution(point: metadata.EntryPoint) -> str | None:
+    return canonical(point.dist.name) if point.dist else None
+
+
+def _origin_of(thing: Any) -> Origin:
+    """Of a class, function or task that was handed over as it is."""
+    module = str(getattr(thing, "__module__", ""))
+    if file := files.LOADED.get(module):
+        return Origin(file.scope)
+    path = getattr(sys.modules.get(module), "__file__", None)
+    installed = path and library_of(path) and not module.startswith("optarena.")
+    return Origin(
+        Scope.of_the_caller(), distribution=distribution_of(module) if installed else None
+    )
 
 
 def is_pair(wanted: Any) -> bool:

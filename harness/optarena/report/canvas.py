@@ -16,8 +16,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from optarena.analysis.standings import is_control
 from optarena.core.messages import one_line
+from optarena.results.output import users_file
 
 INK, GREY = "#1f2933", "#7b8794"
 WIDTH, HEIGHT = 6.0, 3.5
@@ -64,7 +64,8 @@ class Chart:
         return "<svg" + file.getvalue().partition("<svg")[2]
 
     def save(self, path: Path) -> None:
-        self.figure.savefig(path, dpi=300)
+        with users_file(path) as file:
+            self.figure.savefig(file, format=path.suffix[1:], dpi=300)
 
 
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -79,12 +80,10 @@ def style() -> Iterator[None]:
         yield
 
 
-def colours(methods: Iterable[str]) -> dict[str, str]:
-    """A colour for each method, the same in every figure. Controls are grey."""
+def colours(methods: Iterable[tuple[str, bool]]) -> dict[str, str]:
+    """A colour for each (method, is it a control), the same in every figure. Controls are grey."""
     palette = cycle(_PALETTE.split())
-    return {
-        method: GREY if is_control(method) else next(palette) for method in dict.fromkeys(methods)
-    }
+    return {method: GREY if control else next(palette) for method, control in dict(methods).items()}
 
 
 def short(name: str) -> str:

@@ -23,7 +23,7 @@ def task_charts(task: TaskStandings, colours: Colours) -> Iterator[Chart]:
     """Every figure that the task's trials have the data for."""
     if not (finished := [row for row in task.rows if row.finished]):
         return
-    if task.facts.setting == "noisy":
+    if task.facts.setting != "offline":
         yield from _progress(task, finished, colours)
     else:
         yield from _degradation(finished, "best", colours)
@@ -182,5 +182,5 @@ def _scale(axes: Axes, which: str, task: TaskStandings, values: Sequence[float])
 
 
 def _axis_name(task: TaskStandings) -> str:
-    higher = task.metric == "best" and sign(task.facts) > 0
+    higher = task.metric != "regret" and sign(task.facts) > 0
     return f"{task.metric} ({'higher' if higher else 'lower'} is better)"

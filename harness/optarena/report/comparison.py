@@ -75,9 +75,10 @@ def _notes(runs: Comparison) -> list[str]:
     return [
         f"Identical scores on every seed: {identical} of {len(runs.changes)} compared.",
         *(f"{lead}: {listed}." for lead, listed in lists.items() if listed),
-        "Scores are tested on paired seeds at 5%, corrected for the whole suite. The interval "
+        "Every score is tested on paired seeds at 5%, corrected for the whole suite. The interval "
         f"of a change is not corrected. Time is flagged when significantly past "
-        f"{runs.slowdown:g}× and changed by {runs.noticeable:g} s or more, on like hardware.",
+        f"{runs.slowdown:g}× and changed by {runs.noticeable:g} s or more, on like hardware, "
+        "without the time spent waiting for a busy core.",
     ]
 
 
@@ -85,18 +86,19 @@ def _change_table(title: str, subtitle: str, changes: list[Change]) -> Table:
     rows = []
     for change in changes:
         old, new, facts = change.old, change.new, change.old.records[0]
-        digits = Digits.around(min(abs(old.mean("best") or 0) or math.inf, span(facts)))
+        digits = Digits.around(min(abs(old.mean(change.metric) or 0) or math.inf, span(facts)))
         cells = [
             change.task + (" (lower is better)" if sign(facts) < 0 else ""),
             change.method,
             change.score + (f", {change.time}" if change.time in ("slower", "faster") else ""),
-            digits.number(old.mean("best")),
-            digits.number(new.mean("best")),
+            change.metric,
+            digits.number(old.mean(change.metric)),
+            digits.number(new.mean(change.metric)),
             digits.interval(change.difference, sign="+"),
             MISSING if change.p is None else f"{change.p:.3f}" if change.p >= 1e-3 else "< 0.001",
             str(len(new.finished)),
             f"{duration(old.seconds)} → {duration(new.seconds)}",
         ]
         rows.append(Row(cells))
-    header = ["task", "method", "verdict", "old best", "new best", "change", "p", "seeds", "time"]
-    return Table(title, subtitle, header, rows, names=(0, 1, 2))
+    header = ["task", "method", "verdict", "score", "old", "new", "change", "p", "seeds", "time"]
+    return Table(title, subtitle, header, rows, names=(0, 1, 2, 3))

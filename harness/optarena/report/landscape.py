@@ -8,6 +8,7 @@ import numpy as np
 from optarena.analysis.standings import TaskStandings
 from optarena.core.task import Task
 from optarena.errors import UsageError
+from optarena.planning.dependencies import Snapshot
 from optarena.planning.identity import task_digest
 from optarena.planning.trials import build_task
 from optarena.registry.plugins import Registry
@@ -27,7 +28,7 @@ _WORD_OR_NUMBER = re.compile(r"\w+|[-+.\de]+")
 def landscape(task: TaskStandings, results: Trials, colours: Colours) -> Chart | None:
     """The picture, if the task is of that kind. `UsageError` says why it cannot be drawn."""
     rows, remark = drawn([row for row in task.rows if row.finished], MAX_CURVES)
-    if task.facts.setting != "noisy" or not rows or rows[0].finished[0].path is None:
+    if task.facts.setting == "offline" or not rows or rows[0].finished[0].path is None:
         return None
     if results.designs(rows[0].finished[0]).shape[1] != 1:
         return None
@@ -80,6 +81,7 @@ def _same_task(record: Record) -> Task:
     if not all(_WORD_OR_NUMBER.fullmatch(value) for value in options.values()):
         raise UsageError("a report does not load a task whose options may name a file.")
     task = build_task(registry.task(record.task))
-    if task_digest(task) != record.task_digest:
+    own = {name: each for name, each in record.task_files.items() if name.startswith("import:")}
+    if task_digest(task) != record.task_digest or Snapshot().changed(own, None):
         raise UsageError(f"the installed {name} is not the version that these trials ran on.")
     return task

@@ -1,15 +1,14 @@
-"""What the leaderboard's tables show. A narrow table fits 80 columns, or a printed page."""
+"""What the table of one task shows. A narrow table fits 80 columns, or a printed page."""
 
 from collections import Counter
 from collections.abc import Callable
 from statistics import median
 
-from optarena.analysis.overall import OverallStanding, OverallStandings
+from optarena.analysis.overall import OverallStanding
 from optarena.analysis.standings import (
     REACH,
     Standing,
     TaskStandings,
-    is_control,
     is_finished,
     span,
 )
@@ -17,18 +16,20 @@ from optarena.core.messages import counted, gist
 from optarena.registry.entries import Published
 from optarena.report.published import mismatch
 from optarena.report.tables import MISSING, Digits, Row, Table, Tone, duration
+from optarena.results.versions import unversioned
 
-SETTINGS = {"offline": "offline", "noisy": "noisy-input"}
-#: The table of pairwise probabilities stops at this many methods; JSON has them all.
-PAIRWISE_LIMIT = 20
 _BRIDGES = {
     "space-filling": "Budget spent for them on a space-filling design",
     "surrogate": "Searched a surrogate that was fitted to the data for them",
 }
 _ENDINGS = {"failed": "failed", "timeout": "timed out", "skipped": "was skipped"}
-_SHARE, _NORMALISED = Digits(2), Digits(3)
+_SHARE = Digits(2)
 
 Column = tuple[str, Callable[[Standing], str]]
+
+
+def setting_name(terms: str) -> str:
+    return terms.replace("noisy", "noisy-input").replace("exact", "exact evaluations")
 
 
 def key(tasks: list[TaskStandings]) -> str:
@@ -56,24 +57,26 @@ def task_table(task: TaskStandings, wide: bool) -> Table:
             *(_spread("best", digits)[:1] if wide else []),
         ]
     elif task.facts.setting == "offline":
-        columns += _spread("median", digits)[: 2 if wide else 1]
+        for other in ("top", "best", "median"):
+            if other != metric and any(row.estimate(other) for row in task.rows):
+                columns += _spread(other, digits) if wide else [_mean(other, digits)]
         columns += _degradation(digits) if wide and _with_curves(task) else []
     columns += [
-        ("seeds", lambda row: f"{len(row.finished)}/{len(task.seeds)}"),
+        ("seeds", lambda row: f"{len(row.finished)}/{len(row.records)}"),
         ("time", lambda row: duration(row.seconds)),
     ]
     rows = [
         Row(
-            [str(row.place or MISSING), _marked(row), *(cell(row) for _, cell in columns)],
-            _tone(row),
+            [str(row.place or MISSING), marked(row), *(cell(row) for _, cell in columns)],
+            tone(row),
         )
         for row in task.rows
     ]
     aim = "regret" if metric == "regret" else "score"
-    higher = metric == "best" and task.facts.direction == "maximize"
+    higher = metric != "regret" and task.facts.direction == "maximize"
     return Table(
         task.task,
-        f"{SETTINGS[task.facts.setting]}, {'higher' if higher else 'lower'} {aim} is better",
+        f"{setting_name(task.facts.terms)}, {'higher' if higher else 'lower'} {aim} is better",
         ["#", "method", *(name for name, _ in columns)],
         rows,
         names=(1,),
@@ -97,7 +100,7 @@ def published_table(task: TaskStandings, found: Published | None) -> Table | Non
     """The published scores for the task, if there are any."""
     if found is None:
         return None
-    reason = mismatch(task.task, found)
+    reason = mismatch(unversioned(task.facts).task, found)
     return Table(
         task.task,
         "published, not measured here and not ranked",
@@ -108,72 +111,6 @@ def published_table(task: TaskStandings, found: Published | None) -> Table | Non
         ],
         warnings=[f"Not comparable with the measured scores: {reason}."] if reason else [],
         notes=[f"From {found.credit}; {found.trials} trials."],
-    )
-
-
-def overall_table(overall: OverallStandings) -> Table:
-    """The ranking across the tasks of one setting."""
-    header = ["#", "method", "IQM", "95% interval", "mean rank", "P(> #1)", "finished"]
-    notes = [
-        "IQM: the interquartile mean of normalised scores, with a stratified bootstrap interval. "
-        "P(> #1): the probability of beating the first method."
-    ]
-    rows = [
-        [
-            str(row.place),
-            row.method,
-            _NORMALISED.number(row.iqm),
-            _bounds(row),
-            f"{row.mean_rank:.1f}",
-            _SHARE.number(overall.improvement[index, 0] if index else None),
-            f"{row.finished}/{overall.trials}",
-        ]
-        for index, row in enumerate(overall.rows)
-    ]
-    if overall.ratio_tasks:
-        header.insert(-1, "ratio")
-        for cells, row in zip(rows, overall.rows, strict=True):
-            cells.insert(-1, _SHARE.number(row.ratio))
-        notes[0] += " Ratio: best over the best starting score, averaged over "
-        some = ", ".join(task.task for task in overall.ratio_tasks)
-        notes[0] += "the tasks." if overall.ratio_tasks == overall.tasks else f"{some}."
-    if any(row.finished < overall.trials for row in overall.rows):
-        notes.append(
-            "A trial that failed, was skipped or was not run counts as worse than any score."
-        )
-    return Table(
-        f"All {SETTINGS[overall.setting]} tasks",
-        counted(len(overall.tasks), "task"),
-        header,
-        [Row(cells, "muted" if is_control(cells[1]) else "") for cells in rows],
-        names=(1,),
-        notes=notes,
-    )
-
-
-def pairwise_table(overall: OverallStandings) -> Table:
-    """The probability of improvement between each two of the leading methods."""
-    shown = overall.rows[:PAIRWISE_LIMIT]
-    rows = [
-        Row(
-            [
-                str(i + 1),
-                row.method,
-                *(
-                    "" if i == j else _SHARE.number(overall.improvement[i, j])
-                    for j in range(len(shown))
-                ),
-            ]
-        )
-        for i, row in enumerate(shown)
-    ]
-    return Table(
-        "Probability of improvement",
-        f"row over column, {SETTINGS[overall.setting]}",
-        ["#", "method", *(f"#{j + 1}" for j in range(len(shown)))],
-        rows,
-        names=(1,),
-        notes=[f"The first {len(shown)} methods are shown."] if shown != overall.rows else [],
     )
 
 
@@ -191,6 +128,10 @@ def _spread(metric: str, digits: Digits) -> list[Column]:
     ]
 
 
+def _mean(metric: str, digits: Digits) -> Column:
+    return metric, lambda row: digits.number(row.mean(metric))
+
+
 def _degradation(digits: Digits) -> list[Column]:
     return [
         ("drop", lambda row: digits.interval(row.estimate("drop"))),
@@ -202,36 +143,33 @@ def _with_curves(task: TaskStandings) -> list[Standing]:
     return [row for row in task.rows if task.facts.setting == "offline" and row.estimate("drop")]
 
 
-def _marked(row: Standing) -> str:
+def marked(row: Standing | OverallStanding) -> str:
     return f"{row.method} {'*' * bool(row.leading)}{'!' * (row.beats_controls is False)}".rstrip()
 
 
-def _tone(row: Standing) -> Tone:
+def tone(row: Standing | OverallStanding) -> Tone:
     if row.is_control:
         return "muted"
-    if row.beats_controls is False or row.failures:
+    if row.beats_controls is False or (isinstance(row, Standing) and row.failures):
         return "bad"
     return "good" if row.leading else ""
 
 
-def _bounds(row: OverallStanding) -> str:
-    if row.high is None:
-        return MISSING
-    high = _NORMALISED.number(row.high)
-    return f"below {high}" if row.low is None else f"{_NORMALISED.number(row.low)} to {high}"
-
-
-def _listed(lead: str, names: list[str]) -> list[str]:
+def listed(lead: str, names: list[str]) -> list[str]:
     return [f"{lead}: {', '.join(names)}."] if names else []
 
 
 def _warnings(task: TaskStandings) -> list[str]:
-    most = len(task.rows[0].finished)
     behind = [row.method for row in task.rows if row.beats_controls is False]
-    short = [row.method for row in task.rows if 0 < len(row.finished) < most]
+    short = [row.method for row in task.rows if row.finished and not row.complete]
     warnings = [
-        *_listed("Not shown to beat the controls", behind),
-        *_listed("Fewer seeds finished, so ranked last and not tested", short),
+        *listed("Not shown to beat the controls", behind),
+        *listed("Not every trial finished, so ranked last and not tested", short),
+        *listed("Edited since, so not ranked", [row.method for row in task.rows if row.outdated]),
+        *(
+            ["The task has changed since, so it is not ranked with the others."]
+            * (task.facts.outdated == "task")
+        ),
     ]
     for row in task.rows:
         lost = [record for record in row.records if not is_finished(record)]
@@ -247,10 +185,12 @@ def _notes(task: TaskStandings, digits: Digits) -> list[str]:
     facts, notes = task.facts, []
     if len(task.rows[0].finished) == 1:
         notes.append("One seed gives no interval and no test.")
-    elif task.rows[0].finished and not task.controls:
+    elif task.rows[0].finished and not any(
+        r.is_control and r.leading is not None for r in task.rows
+    ):
         notes.append("There is no control to test against.")
     typical = [r.method for r in task.rows if r.median_beats_controls and not r.beats_controls]
-    notes += _listed("Beat the controls in median, though not in best", typical)
+    notes += listed(f"Beat the controls in median, though not in {task.ranked}", typical)
     if task.metric == "regret":
         optimum = digits.number(facts.optimum)
         against = (
@@ -262,13 +202,13 @@ def _notes(task: TaskStandings, digits: Digits) -> list[str]:
         notes.append(f"Regret is measured from {against}. Reached: seeds within {reach}.")
     for bridge, lead in _BRIDGES.items():
         bridged = [row for row in task.rows if any(r.bridge == bridge for r in row.finished)]
-        notes += _listed(lead, [row.method for row in bridged])
+        notes += listed(lead, [row.method for row in bridged])
     for metric, lead in [
         ("clipped", "moved into bounds"),
         ("infeasible", "that broke a constraint"),
     ]:
         counts = [f"{row.method} {mean:.3g}" for row in task.rows if (mean := row.mean(metric))]
-        notes += _listed(f"Designs {lead}, per trial", counts)
+        notes += listed(f"Designs {lead}, per trial", counts)
     machines = {(record.hardware, record.threads) for row in task.rows for record in row.finished}
     if len(machines) > 1:
         notes.append("Times come from unlike hardware or thread counts, and do not compare.")

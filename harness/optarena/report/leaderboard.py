@@ -3,7 +3,6 @@
 import dataclasses
 import io
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import orjson
@@ -11,44 +10,54 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 
 from optarena.analysis.overall import OverallStandings
-from optarena.analysis.standings import Standing, TaskStandings, grouped
+from optarena.analysis.rankings import Rankings
+from optarena.analysis.standings import Standing, TaskStandings
 from optarena.errors import unknown_name
-from optarena.report import formats, layout, terminal
+from optarena.report import formats, layout, overall_layout, terminal
 from optarena.report.published import mismatch, published_scores
 from optarena.report.tables import Table
-from optarena.results.record import Record
+from optarena.results.record import Metric, Record
 from optarena.results.spreadsheet import write_csv
+from optarena.results.versions import unversioned
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Format = Literal["table", "markdown", "csv", "json", "latex"]
+#: With more tasks than this, a terminal shows the overall rankings alone.
+FEW_TASKS = 4
 
 
-class Leaderboard:
+class Leaderboard(Rankings):
     """Methods ranked on each task and across tasks. It prints in a terminal and in a notebook.
 
     Args:
         records: trials, no two with the same method, task and seed.
         published: also show published scores, apart from the measured ones.
+        metric: what offline tasks are ranked by; by default `top`.
+        summary: whether to show the overall rankings alone. By default a terminal shows them alone,
+            with those of each split and family, where there are more than a few tasks.
     """
 
-    def __init__(self, records: Iterable[Record], published: bool = False) -> None:
-        by_task = grouped(records, lambda record: record.task)
-        tasks = [TaskStandings(*item) for item in by_task.items()]
-        self.tasks = sorted(tasks, key=lambda task: task.facts.setting != "offline")
-        self.published = published_scores(list(by_task)) if published else {}
-
-    @cached_property
-    def overall(self) -> list[OverallStandings]:
-        """The ranking across tasks, one for each setting."""
-        return [OverallStandings(*item) for item in self._settings().items()]
+    def __init__(
+        self,
+        records: Iterable[Record],
+        published: bool = False,
+        metric: Metric | None = None,
+        summary: bool | None = None,
+    ) -> None:
+        super().__init__(records, metric)
+        labels = {task.task: unversioned(task.facts).task for task in self.tasks}
+        self.published = published_scores(labels) if published else {}
+        self.summary = summary
 
     def render(self, format: Format = "table") -> str:
         """The leaderboard as text. A table is 80 columns wide and has no colour."""
         match format:
             case "table":
-                return "".join(part.text for part in terminal.segments(self._blocks(), 80))
+                return "".join(
+                    part.text for part in terminal.segments(self._blocks(brief=True), 80)
+                )
             case "markdown":
                 return formats.markdown(self._blocks(wide=True))
             case "latex":
@@ -69,7 +78,7 @@ class Leaderboard:
             (overall.setting, row.method): {
                 f"overall_{name}": value
                 for name, value in dataclasses.asdict(row).items()
-                if name != "method"
+                if name not in ("method", "is_control")
             }
             for overall in self.overall
             for row in overall.rows
@@ -83,7 +92,7 @@ class Leaderboard:
                     **start,
                     "source": "measured",
                     **_figures(task, row),
-                    **across[setting, row.method],
+                    **across.get((task.facts.terms, row.method), {}),
                 }
                 for row in task.rows
             ]
@@ -95,10 +104,11 @@ class Leaderboard:
             "failures",
             "skipped",
             "not_run",
+            "overall_trials",
             "overall_place",
             "overall_finished",
         ]
-        return frame.astype(dict.fromkeys(whole, "Int64")) if rows else frame
+        return frame.astype({name: "Int64" for name in whole if name in frame})
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the leaderboard as plain data, which is what the JSON holds."""
@@ -112,16 +122,11 @@ class Leaderboard:
             }
             for task in self.tasks
         ]
-        settings = []
-        for overall in self.overall:
-            names = [row.method for row in overall.rows]
-            methods = [
-                {**dataclasses.asdict(row), "improvement": dict(zip(names, chances, strict=True))}
-                for row, chances in zip(overall.rows, overall.improvement.tolist(), strict=True)
-            ]
-            covered = [task.task for task in overall.tasks]
-            settings.append({"setting": overall.setting, "tasks": covered, "methods": methods})
-        return {"tasks": tasks, "overall": settings}
+        overall = [
+            _ranking(each) | {"parts": [_ranking(part) for part in self.parts(each)]}
+            for each in self.overall
+        ]
+        return {"tasks": tasks, "overall": overall}
 
     def __str__(self) -> str:
         return self.render()
@@ -129,30 +134,36 @@ class Leaderboard:
     __repr__ = __str__
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        return terminal.segments(self._blocks(), options.max_width)
+        return terminal.segments(self._blocks(brief=True), options.max_width)
 
     def _repr_html_(self) -> str:
         return formats.html_blocks(self._blocks(wide=True))
 
-    def _settings(self) -> dict[str, list[TaskStandings]]:
-        settings: dict[str, list[TaskStandings]] = {}
-        for task in self.tasks:
-            settings.setdefault(task.facts.setting, []).append(task)
-        return settings
-
-    def _blocks(self, wide: bool = False) -> list[Table | str]:
+    def _blocks(self, wide: bool = False, brief: bool = False) -> list[Table | str]:
         if not self.tasks:
             return ["There are no trials."]
+        many = brief and len(self.tasks) > FEW_TASKS and not self.published
+        summary = many if self.summary is None else self.summary
+        ranked = [overall for overall in self.overall if len(overall.tasks) > 1]
         tables: list[Table | None] = []
-        for task in self.tasks:
+        # A task that is the only one of its setting is its own summary.
+        covered = {overall.setting for overall in ranked} if summary else set()
+        shown = [t for t in self.tasks if t.facts.terms not in covered]
+        for task in shown:
             tables.append(layout.task_table(task, wide))
-            tables.append(None if wide else layout.degradation_table(task))
             tables.append(layout.published_table(task, self.published.get(task.task)))
-        for overall in self.overall:
-            if len(overall.tasks) > 1:
-                tables.append(layout.overall_table(overall))
-                tables.append(layout.pairwise_table(overall) if wide else None)
-        return [*filter(None, tables), layout.key(self.tasks)]
+            if self.summary is False and not wide:
+                tables.append(layout.degradation_table(task))
+        for overall in ranked:
+            tables.append(overall_layout.overall_table(overall, wide))
+            if not summary:
+                parts = self.parts(overall)
+                tables.append(overall_layout.parts_table(overall, parts))
+                tables.append(overall_layout.pairwise_table(overall) if wide else None)
+        key = layout.key(shown if wide or self.summary is False else [])
+        if len(shown) < len(self.tasks):
+            key += " For each task, split and family: optarena leaderboard DIR --no-summary"
+        return [*filter(None, tables), key]
 
     def _published(self, task: TaskStandings) -> list[dict[str, Any]]:
         if (found := self.published.get(task.task)) is None:
@@ -164,10 +175,26 @@ class Leaderboard:
                 "seeds": found.trials,
                 "best": best,
                 "best_sd": sd,
-                "comparable": not mismatch(task.task, found),
+                "comparable": not mismatch(unversioned(task.facts).task, found),
             }
             for method, (best, sd) in found.scores.items()
         ]
+
+
+def _ranking(overall: OverallStandings) -> dict[str, Any]:
+    names = [row.method for row in overall.rows]
+    methods = [
+        {**dataclasses.asdict(row), "improvement": dict(zip(names, chances, strict=True))}
+        for row, chances in zip(overall.rows, overall.improvement.tolist(), strict=True)
+    ]
+    return {
+        "setting": overall.setting,
+        "part": overall.part,
+        "metric": overall.metric,
+        "tasks": [task.task for task in overall.tasks],
+        "methods": methods,
+        "separated": overall.separated,
+    }
 
 
 def _figures(task: TaskStandings, row: Standing) -> dict[str, Any]:
@@ -180,10 +207,10 @@ def _figures(task: TaskStandings, row: Standing) -> dict[str, Any]:
         "seeds": len(row.finished),
         "failures": row.failures,
         "skipped": row.skipped,
-        "not_run": len(task.seeds) - len(row.records),
+        "not_run": max(len(each.records) for each in task.rows) - len(row.records),
         "seconds": row.seconds,
     }
-    for metric in ("best", "median", "regret", "drop"):
+    for metric in ("best", "top", "median", "regret", "drop"):
         figures |= dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", f"{metric}_sd"])
         if found := row.estimate(metric):
             figures |= {metric: found.mean, f"{metric}_sd": found.sd}
@@ -193,6 +220,7 @@ def _figures(task: TaskStandings, row: Standing) -> dict[str, Any]:
     figures |= {"regret_median": row.median_regret, "reached": row.reached}
     means = (
         "best_norm",
+        "top_norm",
         "median_norm",
         "drop_norm",
         "stability",

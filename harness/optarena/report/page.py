@@ -11,16 +11,18 @@ from typing import Literal
 import jinja2
 from markupsafe import Markup
 
-from optarena.analysis.standings import is_finished
+from optarena.analysis.overall import OverallStandings
+from optarena.analysis.standings import TaskStandings, is_finished
 from optarena.core.messages import counted
 from optarena.errors import UsageError
-from optarena.report import canvas, charts, layout, provenance
+from optarena.report import canvas, charts, layout, overall_layout, provenance
 from optarena.report.canvas import Chart
 from optarena.report.formats import html_table
 from optarena.report.landscape import landscape
 from optarena.report.leaderboard import Leaderboard
 from optarena.report.tables import Table
 from optarena.results.collection import Trials
+from optarena.results.output import users_file
 from optarena.results.record import Record
 
 FigureFormat = Literal["svg", "png"]
@@ -66,18 +68,14 @@ def write_report(
         published: also show published scores, apart from the measured ones.
         figures: a folder in which to save each figure as well.
     """
-    path, folder = Path(path), Path(figures) if figures else None
+    path, folder = Path(os.path.expanduser(path)), Path(figures) if figures else None
     if path.suffix.lower() not in (".html", ".htm") and path.is_file():
         raise UsageError(f"{path} exists and is not an HTML file, so it is left as it is.")
     board = Leaderboard(results.records, published)
-    try:
-        for parent in filter(None, (path.parent, folder)):
-            parent.mkdir(parents=True, exist_ok=True)
-        with canvas.style():
-            sections = _sections(results, board, folder, figure_format)
-        path.write_text(_render(results, board, sections), encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise UsageError(f"Cannot write {error.filename or path}: {error.strerror}.") from error
+    with canvas.style():
+        sections = _sections(results, board, folder, figure_format)
+    with users_file(path) as file:
+        file.write(_render(results, board, sections).encode(errors="replace"))
 
 
 def _sections(
@@ -85,7 +83,8 @@ def _sections(
 ) -> list[Section]:
     sections: list[Section] = []
     anchors = {"failures", "notes", "provenance", "commands"}
-    colours = canvas.colours(row.method for overall in board.overall for row in overall.rows)
+    ranked: list[OverallStandings | TaskStandings] = [*board.overall, *board.tasks]
+    colours = canvas.colours((row.method, row.is_control) for each in ranked for row in each.rows)
 
     def add(table: Table, *extras: Table | None) -> None:
         anchor = re.sub(r"[^a-z0-9]+", "-", table.title.lower())[:60].strip("-") or "task"
@@ -104,7 +103,11 @@ def _sections(
 
     for overall in board.overall:
         if len(overall.tasks) > 1:
-            add(layout.overall_table(overall), layout.pairwise_table(overall))
+            add(
+                overall_layout.overall_table(overall, wide=True),
+                overall_layout.parts_table(overall, board.parts(overall)),
+                overall_layout.pairwise_table(overall),
+            )
             draw(charts.overall_chart(overall, colours))
     for index, task in enumerate(board.tasks):
         add(

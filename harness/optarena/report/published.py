@@ -5,10 +5,10 @@ from optarena.registry.plugins import Registry
 from optarena.results.versions import plain_name
 
 
-def published_scores(labels: list[str]) -> dict[str, Published]:
-    """The scores for each label that has any."""
+def published_scores(labels: dict[str, str]) -> dict[str, Published]:
+    """The scores for each task that has any, given its label as shown and as typed."""
     tasks = Registry.installed().tasks
-    entries = {label: tasks.get(plain_name(label)) for label in labels}
+    entries = {label: tasks.get(plain_name(typed)) for label, typed in labels.items()}
     return {label: each.published for label, each in entries.items() if each and each.published}
 
 

@@ -1,7 +1,7 @@
 """A set of trials: opened from folders, merged, and with older versions set aside."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,18 +9,27 @@ from optarena.core.space import Array
 from optarena.errors import UsageError
 from optarena.results import store
 from optarena.results.record import Designs, Record
-from optarena.results.versions import current, mark_older_versions, precedence
+from optarena.results.versions import current, marked, precedence
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Trials:
-    """Trials, with `messages` about any that were left out."""
+    """Trials, with `messages` about any that were left out.
 
-    def __init__(self, records: Iterable[Record], messages: Iterable[str] = ()) -> None:
+    Attributes:
+        unloaded: after a run, why each task that could not be loaded could not.
+    """
+
+    def __init__(
+        self,
+        records: Iterable[Record],
+        messages: Iterable[str] = (),
+        unloaded: Mapping[str, str] | None = None,
+    ) -> None:
         self.records = sorted(records, key=lambda record: (record.task, record.method, record.seed))
-        self.messages = list(messages)
+        self.messages, self.unloaded = list(messages), dict(unloaded or {})
 
     @property
     def failures(self) -> list[Record]:
@@ -63,8 +72,8 @@ def open_folders(
     """Read and merge results folders."""
     records: list[Record] = []
     messages: list[str] = []
-    for folder in map(Path, folders):
-        if not folder.is_dir():
+    for folder in (Path(os.path.expanduser(each)) for each in folders):
+        if not os.path.isdir(folder):
             raise UsageError(f"There is no results folder {folder}.")
         found, damaged = store.load(folder, curves=curves)
         if not found:
@@ -72,13 +81,13 @@ def open_folders(
         records += found
         messages += damaged
     unique = {record.key: record for record in sorted(records, key=precedence)}.values()
-    kept = list(unique) if superseded else current(unique)
+    kept = marked(unique) if superseded else current(unique)
     if replaced := len(unique) - len(kept):
         messages.append(
             f"Left out {replaced} trial(s) replaced by a later run with other source, data, oracle "
             "or device. `optarena export --superseded` includes them."
         )
-    return Trials(mark_older_versions(kept), messages)
+    return Trials(kept, messages)
 
 
 def _stored_designs(record: Record) -> Designs:

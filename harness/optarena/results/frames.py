@@ -11,7 +11,17 @@ from optarena.results.record import Designs, Record
 
 _TRIAL = ("method", "task", "seed")
 _FIRST = (*_TRIAL, "status", "seconds", "device")
-_METRICS = ("best", "best_norm", "median", "median_norm", "regret", "distinct", "drop")
+_METRICS = (
+    "best",
+    "best_norm",
+    "top",
+    "top_norm",
+    "median",
+    "median_norm",
+    "regret",
+    "distinct",
+    "drop",
+)
 _LAST = ("bridge", "threads", "hardware", "peak_gpu_bytes", "method_digest", "task_digest")
 
 

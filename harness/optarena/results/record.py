@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 from optarena.core.space import Array, Categorical, Space
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
-Setting = Literal["offline", "noisy"]
+Setting = Literal["offline", "noisy", "campaign"]
+Metric = Literal["best", "median", "top"]
 
 #: The controls, which `run` adds and every other method is held against.
 CONTROLS = ("random", "best-known")
@@ -18,22 +19,30 @@ class Record:
     """One trial: what was run, where, and what came of it. Its designs stay on disk.
 
     Attributes:
-        key: a digest of everything that the result depends on.
+        key: a digest of everything that the result depends on. That of its files follows a dash.
         method, task: names with the options that are not defaults, as typed after -m and -t.
         method_options, task_options: every option, defaults included.
-        method_digest: of the method's source. task_digest: of the task's source, data and oracle.
-        setting: "noisy" on a task with a budget, else "offline".
+        source_digest: of the method's code, engines and release. method_digest: of that and its
+            options. task_digest: of the task's data and oracle.
+        method_files, task_files: a digest of each of the user's files that the trial imported or
+            read, by the names that `planning.dependencies` describes.
+        perturbed: whether evaluations ran at x + δ, and not exactly at x.
+        setting: "offline"; or with a budget, "noisy" under input noise and "campaign" without.
+        cvar, batch: as on the task. family, split, study: as on its entry.
         reference: the (worst, best) scores that normalise to 0 and 1.
         optimum: what regret is measured against; `optimum_exact` is False for a best known value.
         task_details: the task's own facts, such as its oracle's quality.
         device: the kind of device, "cpu" or "cuda".
         stamp: when a run last chose this trial, in seconds since 1970. The newest version wins.
-        message: why the trial failed or was skipped.
+        message: why the trial failed or was skipped. location: where, in the user's own code.
         seconds: the method's own time, without imports, evaluations and scoring.
+        steady_seconds: that time less what it spent waiting for a core.
+        pace: the processor time of a fixed piece of work, done beside the trial.
         metrics: in task units unless named `_norm`. Always `best`, `best_norm`, `clipped`
             (designs moved into bounds) and `best_start` (the best starting y). Offline also
-            `median`, `median_norm`, `distinct` and, with a curve, `drop`, `drop_norm` and, where
-            defined, `stability`. With a budget, `evaluations` and, given an optimum, `regret`.
+            `top`, `median`, their `_norm`s, `distinct` and, with a curve, `drop`, `drop_norm` and,
+            where defined, `stability`.
+            With a budget, `evaluations` and, given an optimum, `regret`.
             With constraints, `infeasible`.
         curve: columns of equal length, with None at the steps that were not scored: `step`,
             `evaluations` (budget spent), `best`, then `median` or `regret`, and the method's
@@ -42,6 +51,8 @@ class Record:
             a surrogate to query, else "".
         hardware: the processor or GPU. Times compare only where it and `threads` are equal.
         path: the file that holds the trial.
+        outdated: whose newer version, if any, was loaded with it. It is not stored.
+        typed: the method and task as they were run, where they go by display names. Nor is this.
     """
 
     key: str
@@ -72,7 +83,28 @@ class Record:
     hardware: str = ""
     peak_gpu_bytes: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
+    source_digest: str = ""
+    method_files: dict[str, str] = field(default_factory=dict)
+    task_files: dict[str, str] = field(default_factory=dict)
+    perturbed: bool = True
+    cvar: float = 1.0
+    batch: int = 1
+    family: str = ""
+    split: str = ""
+    study: str = ""
+    location: str = ""
+    steady_seconds: float | None = None
+    pace: float | None = None
     path: Path | None = None
+    outdated: Literal["", "method", "task"] = ""
+    typed: tuple[str, str] | None = None
+
+    @property
+    def terms(self) -> str:
+        """The setting with all that varies it, as in "noisy, exact, cvar=0.2"."""
+        words = [self.setting, *(() if self.perturbed else ["exact"])]
+        words += [f"cvar={self.cvar:g}"] if self.cvar != 1 else []
+        return ", ".join(words + ([f"batch={self.batch}"] if self.batch != 1 else []))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""CSV and workbooks that are safe to open in a spreadsheet."""
 
 import functools
 import re
@@ -7,9 +7,13 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
+from optarena.core.messages import one_line
+from optarena.errors import UsageError
+
 if TYPE_CHECKING:
     import pandas as pd
 
+_SHEET_ROWS, _SHEET_COLUMNS = 2**20, 2**14
 _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠].", re.DOTALL)
 _NUMBER = re.compile(r" *[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *")
 
@@ -26,6 +30,32 @@ def write_csv(frame: "pd.DataFrame", file: str | Path | IO[str]) -> None:
             safe.isetitem(position, np.frompyfunc(_inert, 1, 1)(cells))
     header = [_inert(name) for name in frame.columns]
     safe.to_csv(file, index=False, header=header, lineterminator="\n")
+
+
+def write_workbook(frame: "pd.DataFrame", file: IO[bytes]) -> None:
+    """Write `frame` as an Excel workbook, in which text is never a formula."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+        raise UsageError(
+            f"A worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, and this table "
+            f"has {len(frame):,} of {frame.shape[1]:,}. Write CSV or Parquet."
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, one_line(value))
+        text.data_type = "s"
+        return text
+
+    sheet.append([cell(name) for name in frame.columns])
+    for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
+        sheet.append([cell(value) for value in row])
+    book.save(file)
 
 
 @functools.lru_cache(typed=True)  # long runs of rows share their names

@@ -7,7 +7,6 @@ format version, and the length and checksums of the rest. docs/results-format.md
 import dataclasses
 import os
 import re
-import uuid
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,17 +15,19 @@ from typing import Any, BinaryIO
 import numpy as np
 import orjson
 
+from optarena.core.messages import storable
 from optarena.errors import UsageError
+from optarena.results.metrics import normalised, top_score
+from optarena.results.output import replacing
 from optarena.results.record import Designs, Record
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".trial.jsonl"
 
 #: Opening a folder verifies this much of each trial's designs; reading them verifies them all.
 _DESIGN_BYTES_VERIFIED = 32_768
-_FIELDS = [
-    field.name for field in dataclasses.fields(Record) if field.name not in ("curve", "path")
-]
+_APART = ("curve", "path", "outdated", "typed")
+_FIELDS = [field.name for field in dataclasses.fields(Record) if field.name not in _APART]
 
 
 def save(folder: Path, record: Record, designs: Designs | None = None) -> Record:
@@ -41,19 +42,13 @@ def save(folder: Path, record: Record, designs: Designs | None = None) -> Record
     }
     # A failure has a name of its own, so that neither a copy nor a second run can put it in the
     # place of a success.
-    stem = f"{_slug(record.task)}_{_slug(record.method)}_{record.seed}_{record.key}"
-    success, failure = (Path(folder, f"{stem}{mark}{SUFFIX}") for mark in ("", ".failed"))
+    stem = f"{_slug(record.task)}_{_slug(record.method)}_{record.seed}"
+    success = Path(folder, f"{stem}_{record.key}{SUFFIX}")
+    failure = Path(folder, f"{stem}_{record.key.partition('-')[0]}.failed{SUFFIX}")
     path = success if record.status == "ok" else failure
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.writelines([_line(header), summary, rest])
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.writelines([_line(header), summary, rest])
     if path == success:
         failure.unlink(missing_ok=True)
     return dataclasses.replace(record, path=path)
@@ -85,10 +80,7 @@ def load_trial(path: Path) -> tuple[Record, Designs | None]:
         raise UsageError(
             f"Cannot read {path}: {_cause(error)}. Delete it and run again."
         ) from error
-    if (stored := orjson.loads(line)) is None:
-        return record, None
-    x, scores = np.array(stored["x"], dtype=float), np.array(stored["scores"], dtype=float)
-    return record, Designs(stored["names"], stored["categories"], x, scores)
+    return record, _designs(line)
 
 
 def as_stored(values: dict[str, Any]) -> dict[str, Any]:
@@ -110,7 +102,26 @@ def _read(file: BinaryIO, path: Path, curves: bool) -> tuple[Record, dict[str, i
     if zlib.crc32(start, zlib.crc32(curve, zlib.crc32(summary))) != header["crc32_start"]:
         raise ValueError("its checksum is wrong")
     record = Record(**orjson.loads(summary), curve=orjson.loads(curve) if curves else {}, path=path)
+    if header["format"] == 1:
+        start += file.read()
+        _migrate_format_1(record, start, header)
     return record, header, start
+
+
+def _migrate_format_1(record: Record, designs_line: bytes, header: dict[str, int]) -> None:
+    """Its other new fields have their defaults, but `top` is worked out from the designs."""
+    if record.setting == "offline" and zlib.crc32(designs_line) == header["crc32_designs"]:
+        worst, best = record.reference
+        if designs := _designs(designs_line):
+            top = top_score(designs.x, designs.scores, (worst, best))
+            record.metrics |= {"top": top, "top_norm": normalised(top, (worst, best))}
+
+
+def _designs(line: bytes) -> Designs | None:
+    if (stored := orjson.loads(line)) is None:
+        return None
+    x, scores = np.array(stored["x"], dtype=float), np.array(stored["scores"], dtype=float)
+    return Designs(stored["names"], stored["categories"], x, scores)
 
 
 def _cause(error: Exception) -> str:
@@ -128,11 +139,23 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _line(value: Any) -> bytes:
     flags = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-    return orjson.dumps(value, option=flags, default=_plain)
+    try:
+        return orjson.dumps(value, option=flags, default=_plain)
+    except orjson.JSONEncodeError:
+        return orjson.dumps(_storable(value), option=flags, default=_plain)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(item) for item in value]
+    too_large = isinstance(value, int) and abs(value) >= 2**63
+    return storable(str(value)) if isinstance(value, str) or too_large else value
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray) else str(value)
+    return value.tolist() if isinstance(value, np.ndarray) else storable(str(value))
 
 
 def _slug(label: str) -> str:

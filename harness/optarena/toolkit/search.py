@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from optarena.core.noise import runs
+from optarena.core.constraints import under_noise
 from optarena.core.problem import Problem
 from optarena.core.space import Array, Space
 
@@ -16,7 +16,6 @@ from optarena.core.space import Array, Space
 Criterion = Callable[[Array, Array], Array]
 Predictor = Callable[[Array], tuple[Array, Array]]
 _PARENTS = 3
-_VIOLATION_DRAWS = 512
 
 
 def mutate(
@@ -45,13 +44,8 @@ def violation(problem: Problem, x: Array) -> Array:
 
     It steers a search towards feasible designs; `Problem.broken` is the test that counts.
     """
-    if not problem.constraints:
-        return np.zeros(len(x))
-    quantiles = [
-        [np.quantile(each.values(ran), each.probability, axis=1) for each in problem.constraints]
-        for ran in runs(x, problem.space, problem.noise, _VIOLATION_DRAWS)
-    ]
-    return np.asarray(np.maximum(np.hstack(quantiles), 0).sum(axis=0))
+    margins = (under_noise(each, problem.space, problem.noise) for each in problem.constraints)
+    return sum((np.maximum(each.function(x), 0) for each in margins if len(x)), np.zeros(len(x)))
 
 
 @dataclass(frozen=True)

@@ -16,14 +16,14 @@ from optarena import UsageError
 def cache_folder() -> Path:
     """Where downloads and fitted oracles go."""
     moved = os.environ.get("OPTARENA_CACHE")
-    return Path(moved or platformdirs.user_cache_path("optarena")).expanduser().absolute()
+    return Path(os.path.expanduser(moved or platformdirs.user_cache_path("optarena"))).absolute()
 
 
 def own_folder() -> Path | None:
     """The folder that OPTARENA_DATA names. A mistyped one must not start a download."""
     if not (name := os.environ.get("OPTARENA_DATA")):
         return None
-    folder = Path(name).expanduser()
+    folder = Path(os.path.expanduser(name))
     if not folder.is_dir():
         raise UsageError(
             f"OPTARENA_DATA names {folder}, which is not a folder. Correct or unset it; "

@@ -42,6 +42,8 @@ def _deviations(x: Array, m: int, rng: np.random.Generator) -> Array:
 class BumpedBowl(FunctionTask):
     """Minimise when x₁ and x₂ land on a circle around the design, and the rest nearby."""
 
+    quick_scores = True
+
     def __init__(self, options: BumpedBowlOptions) -> None:
         optimum = float(self.score(np.zeros((1, _DIM)))[0])
         super().__init__(
@@ -55,7 +57,6 @@ class BumpedBowl(FunctionTask):
             **asdict(options),
         )
         self.options = options
-        self.curve_points = FunctionTask.curve_points  # its scores are cheap
 
     def score(self, x: Array) -> Array:
         # The two factors are independent. The wall's mean is closed-form, and the trapezoid rule

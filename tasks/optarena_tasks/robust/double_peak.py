@@ -27,6 +27,8 @@ def _deviations(x: Array, m: int, rng: np.random.Generator) -> Array:
 class DoublePeak(FunctionTask):
     """Maximise under δ ~ 0.1·Beta(0.4, 0.2), which from x = 0.25 lands on one peak or the other."""
 
+    quick_scores = True
+
     def __init__(self, options: RobustOptions) -> None:
         super().__init__(
             double_peak,
@@ -38,7 +40,6 @@ class DoublePeak(FunctionTask):
             **asdict(options),
         )
         self.options = options
-        self.curve_points = FunctionTask.curve_points  # its scores are cheap
 
     def score(self, x: Array) -> Array:
         from scipy.special import roots_sh_jacobi

@@ -16,6 +16,7 @@ class RobustOptions:
         None, "Uniformly drawn starting rows: 10, or 4096 when offline", ge=1, le=1_000_000
     )
     measurement_noise: float = option(0.0, "Standard deviation added to each observation", ge=0)
+    perturbed: bool = option(True, "Evaluations run at x + δ; false runs them exactly at x")
 
 
 @dataclass(frozen=True)

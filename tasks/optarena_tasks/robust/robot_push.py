@@ -123,5 +123,8 @@ class RobotPush(FunctionTask):
         )
         self.options = options
 
+    def warm_up(self) -> None:
+        _travel()
+
     def score(self, x: Array) -> Array:
         return np.array([tabulated_loss(row + _scoring_deviations()).mean() for row in x])

@@ -1,8 +1,7 @@
 """`optarena suggest`."""
 
-import io
 import sys
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,7 +19,7 @@ def suggest_command(
     n: Annotated[int, typer.Option("-n", help="How many designs to suggest.")] = 10,
     method: Annotated[
         str | None,
-        typer.Option("--method", "-m", help="By default ensemble-search; with tolerances, airbo."),
+        typer.Option("--method", "-m", help="By default ensemble-search; with --exact, airbo."),
     ] = None,
     bounds: Annotated[
         list[str] | None,
@@ -34,6 +33,10 @@ def suggest_command(
             "The expected result is then optimized.",
         ),
     ] = None,
+    exact: Annotated[
+        bool,
+        typer.Option("--exact", help="The rows come from a simulator, free of those tolerances."),
+    ] = False,
     ignore: Annotated[list[str] | None, _columns("Not a variable.")] = None,
     continuous: Annotated[list[str] | None, _columns("Read as real numbers.")] = None,
     integer: Annotated[list[str] | None, _columns("Read as whole numbers.")] = None,
@@ -59,6 +62,7 @@ def suggest_command(
         method=method,
         bounds={name: (lower, upper) for name, (lower, upper) in limits.items()},
         tolerances={name: std or 0.0 for name, (std,) in tolerances.items()},
+        exact=exact,
         ignore=ignore or (),
         continuous=continuous or (),
         integer=integer or (),
@@ -69,8 +73,6 @@ def suggest_command(
         seed=seed,
         device=device,
     )
-    # Redirected on Windows, stdout would use a code page that `suggest` itself cannot read back.
-    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     write_csv(designs, sys.stdout)
 
 

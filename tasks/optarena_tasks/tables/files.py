@@ -48,7 +48,7 @@ def read_cells(source: Source, target: str, sheet: str | None = None) -> Cells:
     if isinstance(source, pd.DataFrame):
         check_size(*source.shape)
         return Cells(_named(source.reset_index(drop=True), [str(name) for name in source.columns]))
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))
     if not path.is_file():
         raise UsageError(f"There is no file {str(path)!r}.")
     _check_bytes(path.stat().st_size, MAX_BYTES)

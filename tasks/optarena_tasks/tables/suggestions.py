@@ -35,6 +35,7 @@ def suggest(
     method: str | None = None,
     bounds: Bounds | None = None,
     tolerances: Mapping[str, float] | None = None,
+    exact: bool = False,
     ignore: Sequence[str] = (),
     continuous: Sequence[str] = (),
     integer: Sequence[str] = (),
@@ -51,11 +52,12 @@ def suggest(
     Args:
         table: a DataFrame, or a CSV, TSV, Excel or Parquet file.
         target: the column that holds the result.
-        method: what proposes the designs: `ensemble-search`, or `airbo` if there are tolerances.
+        method: what proposes the designs: `ensemble-search`, or `airbo` for exact rows.
             The predictions and the held-out check always come from `ensemble-search`'s surrogate.
         bounds: (lower, upper) by column. Without one, or on a side that is None, the range seen.
         tolerances: by column, the standard deviation with which a set value comes out. Designs
             are then chosen and reported by their expected value.
+        exact: the rows came from a simulator, which ran them without those tolerances.
         ignore, continuous, integer, categorical, sequence: columns to read that way, unguessed.
         decimal: "point" or "comma", where a number such as 1,234 leaves it in doubt.
         sheet: the worksheet, if several have the target column.
@@ -72,13 +74,20 @@ def suggest(
         raise UsageError(f"Ask for 1 to {MAX_DESIGNS} designs; got {n}.")
     if seed < 0:
         raise UsageError(f"The seed cannot be negative; got {seed}.")
-    method = method or ("airbo" if tolerances else _SEARCH)
+    method = method or ("airbo" if tolerances and exact else _SEARCH)
     Registry.installed().method(method)  # a wrong name is refused before any work
     kinds = continuous, integer, categorical, sequence
     rows = Table(table, str(target), Reading(ignore, *kinds, bounds or {}, decimal, sheet))
     for line in rows.describe():
         report(line)
     sign, noise = -1 if minimize else 1, _noise(rows, tolerances)
+    if noise and exact:
+        report("Taking the rows as exact, so the tolerances are applied to the model of them.")
+    elif noise:
+        report(
+            "Taking the rows as measured under these tolerances; for a simulator's, give --exact."
+        )
+        noise = None  # a model of such rows is the expectation already
     # Some proposals will be known rows, or become twins when rounded.
     problem = Problem(rows.space, Data(rows.x, sign * rows.y), n_designs=max(2 * n, 128))
 
@@ -94,7 +103,7 @@ def suggest(
 
     x = solution.designs
     if noise:
-        noisy = dataclasses.replace(problem, noise=noise)
+        noisy = dataclasses.replace(problem, noise=noise, perturbed=False)
         x = np.concatenate(
             [optarena.solve(method, noisy, seed, device, surrogate=surrogate).designs, x]
         )

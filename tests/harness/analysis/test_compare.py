@@ -70,6 +70,25 @@ def test_paired_seeds_show_a_shift_smaller_than_the_spread(trials, shift, direct
     assert found.changes[0].difference.mean == pytest.approx(shift)
 
 
+@pytest.mark.parametrize(("metric", "shift"), [("median", -0.2), ("top", -0.2), ("drop", 0.2)])
+def test_every_score_on_the_leaderboard_is_tested(trials, metric, shift):
+    old, new = trials("a", SCORES), trials("a", SCORES[::-1])
+    for before, after, value in zip(old, new, SCORES, strict=True):
+        before.metrics[metric], after.metrics[metric] = value, value + shift
+    (change,) = between(old, new).regressions
+    assert (change.score, change.metric) == ("worse", metric)
+
+
+@pytest.mark.parametrize(
+    ("steady", "pace", "verdict"),
+    [(1, 1, ""), (1.8, 1.8, ""), (2, 1, "slower"), (3.6, 1.8, "slower")],
+)
+def test_a_busier_machine_is_no_slowdown_and_hides_none(trials, steady, pace, verdict):
+    old = timed(trials("a", SCORES), 1, steady_seconds=1.0, pace=1e-3)
+    new = timed(old, 5, steady_seconds=steady, pace=pace * 1e-3)
+    assert between(old, new).changes[0].time == verdict
+
+
 def test_runs_on_other_seeds_are_compared_unpaired(trials):
     found = between(trials("a", SCORES), trials("a", SCORES - 0.2, first_seed=100))
     assert (found.changes[0].score, found.changes[0].difference.margin) == ("worse", None)
@@ -132,7 +151,7 @@ def test_the_command_prints_markdown_and_exits_one_on_a_regression(cli, saved, t
     code, out, _ = cli("compare", old, saved("new", trials("a|b", SCORES - 0.1) + broken))
     assert code == 1
     assert out.startswith("## optarena compare: 1 regression and 2 new failures")
-    assert r"| task | a\|b | worse | 0.500 | 0.400 | -0.100 ± 0.000 |" in out
+    assert r"| task | a\|b | worse | best | 0.500 | 0.400 | -0.100 ± 0.000 |" in out
     assert "Only in the old run: gone on task." in out
     assert "<script>" not in out
     assert "@someone" not in out

@@ -44,14 +44,84 @@ def test_lower_wins_on_a_task_that_is_minimised(trials):
     assert (board.overall[0].rows[0].method, board.overall[0].rows[0].ratio) == ("z", None)
 
 
-def test_equal_methods_are_seldom_told_apart(trials):
+@pytest.mark.parametrize(("methods", "seeds"), [(2, 3), (3, 2), (4, 4), (6, 8), (12, 5)])
+@pytest.mark.parametrize("shape", ["normal", "lognormal"])
+def test_equal_methods_are_seldom_told_apart(trials, methods, seeds, shape):
     rng, apart, beaten = np.random.default_rng(0), 0, 0
     for _ in range(400):
-        names = ["random", *"abcde"]
-        found = rows([r for name in names for r in trials(name, rng.normal(size=8))]).values()
+        names = ["random", *"abcdefghijk"][:methods]
+        found = rows(
+            [r for name in names for r in trials(name, getattr(rng, shape)(size=seeds))]
+        ).values()
         apart += not all(row.leading for row in found)
         beaten += any(row.beats_controls for row in found)
     assert max(apart, beaten) <= 0.05 * 400
+
+
+def test_one_wild_seed_does_not_keep_a_poor_method_among_the_leaders(trials):
+    lower = {"direction": "minimize"}
+    records = trials("first", 0.02 + NOISE / 5, **lower) + trials("close", 0.15 + NOISE, **lower)
+    records += trials("random", [3, 5, 6, 8, 9, 11, 14, 600], **lower)
+    found = rows(records)
+    assert [row.leading for row in found.values()] == [True, False, False]
+    assert found["close"].beats_controls
+
+
+def test_more_seeds_of_a_weak_method_change_nothing_for_the_others(trials):
+    def board(weak_seeds):
+        records = [r for t in "xyz" for r in trials("strong", 0.9 + NOISE, t)]
+        weak = [r for t in "xyz" for r in trials("weak", np.resize(0.3 + NOISE, weak_seeds), t)]
+        return Leaderboard(records + weak)
+
+    assert board(10).tasks[0].rows[0].leading
+    assert board(10).tasks[0].rows[0].method == "strong"
+    assert board(10).overall[0].rows[0] == board(8).overall[0].rows[0]
+
+
+def test_a_method_or_task_that_the_others_lack_is_left_out_of_the_overall_ranking(trials):
+    records = [r for t in "xyz" for m in "abc" for r in trials(m, NOISE + len(m), t)]
+    records += trials("partial", NOISE + 9, "x") + trials("a", NOISE, "extra")
+    (overall,) = Leaderboard(records).overall
+    assert (len(overall.rows), overall.left_out) == (3, (["partial"], ["extra"]))
+
+
+@pytest.mark.parametrize("tasks", [3, 12])
+def test_methods_that_differ_by_task_alone_are_seldom_told_apart_overall(trials, tasks):
+    rng, apart = np.random.default_rng(0), 0
+    for _ in range(200):
+        scores = rng.normal(size=(tasks, 3, 1)) + rng.normal(0, 0.05, (tasks, 3, 2))
+        records = [
+            record
+            for task, each in enumerate(scores)
+            for name, own in zip("abc", each, strict=True)
+            for record in trials(name, own, f"t{task}")
+        ]
+        apart += not all(row.leading for row in Leaderboard(records).overall[0].rows)
+    assert apart <= 0.05 * 200
+
+
+def test_the_overall_ranking_is_marked_and_given_for_each_family_and_split(trials):
+    rng, records = np.random.default_rng(0), []
+    for task in range(12):
+        entry = {"family": "ab"[task % 2], "split": ["dev", "test"][task // 6]}
+        for name, level in (("good", 0.8), ("poor", 0.3), ("random", 0.3)):
+            records += trials(name, rng.normal(level, 0.03, 3), f"t{task}", **entry)
+    board = Leaderboard(records)
+    marks = {row.method: (row.leading, row.beats_controls) for row in board.overall[0].rows}
+    assert marks == {"good": (True, True), "poor": (False, False), "random": (False, None)}
+    assert [part.part for part in board.parts(board.overall[0])] == ["dev", "test", "a", "b"]
+    assert sorted(board.overall[0].separated) == [("good", "poor"), ("good", "random")]
+
+
+def test_tasks_of_one_study_are_one_piece_of_evidence(trials):
+    def width(study):
+        records = [
+            r for t in range(8) for r in trials("a", NOISE + t // 4, f"t{t}", study=study(t))
+        ]
+        row = Leaderboard(records).overall[0].rows[0]
+        return row.high - row.low
+
+    assert width(lambda t: str(t // 4)) > 5 * width(str)
 
 
 def test_pairing_finds_a_small_gain_under_large_seed_effects(trials):
@@ -71,13 +141,13 @@ def test_equal_scores_share_a_place_and_a_rank(trials):
 def test_one_seed_gives_no_interval_and_no_verdict(trials):
     records = [r for t in "xy" for m in ("a", "random") for r in trials(m, [len(m)], task=t)]
     board = Leaderboard(records)
-    columns = ["best_low", "best_sd", "leading", "beats_controls", "overall_low"]
+    columns = ["best_low", "best_sd", "leading", "beats_controls"]
     assert board.to_frame()[columns].isna().all(axis=None)
     assert "One seed gives no interval" in board.render()
 
 
 @settings(max_examples=100)
-@given(st.integers(0, 10_000), st.sampled_from(["failed", "timeout", "skipped", "absent"]))
+@given(st.integers(0, 10_000), st.sampled_from(["failed", "timeout", "skipped"]))
 def test_losing_trials_never_improves_a_place(trials, seed, fate):
     rng = np.random.default_rng(seed)
     records = []
@@ -91,8 +161,7 @@ def test_losing_trials_never_improves_a_place(trials, seed, fate):
     task = own[0].task
     lost = own[: rng.integers(1, 5)] if seed % 2 else [r for r in own if r.task == task]
     after = [record for record in records if record not in lost]
-    if fate != "absent":
-        after += [dataclasses.replace(record, status=fate, metrics={}) for record in lost]
+    after += [dataclasses.replace(record, status=fate, metrics={}) for record in lost]
 
     def standing(records):
         board = Leaderboard(records)

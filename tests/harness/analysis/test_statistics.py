@@ -33,17 +33,30 @@ def test_intervals_cover_the_truth_at_eight_seeds():
     assert 0.93 <= covered <= 0.97
 
 
-@pytest.mark.parametrize("centres", [[0], [0, 0.5, 1], [0, 1, 2, 10, 11, 30]])
-def test_the_bootstrap_covers_the_true_interquartile_mean_at_eight_seeds(centres):
-    rng = np.random.default_rng(0)
-    truth = stats.trim_mean(rng.normal(centres, 1, (200_000, len(centres))), 0.25, axis=None)
-    low, high = aggregates.bootstrap_interval([rng.normal(c, 1, (1000, 8)) for c in centres]).T
-    assert 0.93 <= np.mean((low <= truth) & (truth <= high)) <= 0.97
+@pytest.mark.parametrize("trim", [False, True])
+@pytest.mark.parametrize(
+    "sizes", [[1] * 8, [1] * 30, [5, 1, 1, 1, 2, 1, 1, 1, 3, 1, 8, 1, 1, 1, 1, 1]]
+)
+def test_the_overall_interval_covers_the_figure_of_unseen_tasks(sizes, trim):
+    rng, studies = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+
+    def covers():
+        tasks = rng.normal(0.6, 0.15, len(sizes))[studies] + rng.normal(0, 0.1, len(studies))
+        found = aggregates.across_tasks(
+            list(rng.normal(tasks, 0.08, (5, len(tasks))).T), studies, trim
+        )
+        return abs(found.mean - 0.6) <= found.margin
+
+    assert 0.93 <= np.mean([covers() for _ in range(2000)]) <= 0.97
+
+
+def iqm(tasks):
+    return aggregates.across_tasks(tasks, np.arange(len(tasks))).mean
 
 
 def test_one_seed_gives_no_interval_and_no_test():
     assert (estimate([2.0]).margin, estimate([2.0]).sd) == (None, None)
-    assert aggregates.bootstrap_interval([np.ones((2, 8)), np.ones((2, 1))]) is None
+    assert aggregates.across_tasks([np.arange(8.0)], np.zeros(1, int)).margin is None
     assert p_greater({0: 9.0}, {0: 1.0}) == 1
 
 
@@ -68,32 +81,28 @@ def test_scores_without_spread_are_taken_as_exact():
 
 def test_holm_matches_a_worked_example():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert holm([0.01, 0.4], family=6) == pytest.approx([0.06, 1])
 
 
 @given(score_tables())
 def test_the_interquartile_mean_agrees_with_brute_force(scores):
-    for found, pooled in zip(aggregates.interquartile_mean(scores), np.hstack(scores), strict=True):
-        cut = len(pooled) // 4
-        assert found == pytest.approx(np.mean(sorted(pooled)[cut : len(pooled) - cut]), abs=1e-9)
+    for own in zip(*scores, strict=True):
+        assert iqm(own) == pytest.approx(stats.trim_mean(np.hstack(own), 0.25), abs=1e-9)
 
 
 def test_more_seeds_do_not_give_a_task_more_weight():
-    few, many = np.array([[0.0, 1, 2, 3]]), np.array([[1.5, 4, 5, 6]])
-    assert aggregates.interquartile_mean([few, np.repeat(many, 5, axis=1)]) == pytest.approx(
-        aggregates.interquartile_mean([few, many])
-    )
+    few, many = np.array([0.0, 1, 2, 3]), np.array([1.5, 4, 5, 6])
+    assert iqm([few, np.repeat(many, 5)]) == pytest.approx(iqm([few, many]))
 
 
 def test_a_huge_outlier_leaves_the_interquartile_mean_alone():
-    scores = np.array([[-1e30, 1, 2, 3, 4, 1e30]])
-    assert aggregates.interquartile_mean([scores]) == pytest.approx(2.5)
+    scores = np.array([-1e30, 1, 2, 3, 4, 1e30])
+    assert iqm([scores]) == pytest.approx(2.5)
 
 
 @given(score_tables(equal_seeds=False))
 def test_the_probability_of_improvement_agrees_with_brute_force(scores):
     scores[0][scores[0] < -1] = -np.inf
-    found = aggregates.probability_of_improvement(scores)
+    found = aggregates.probability_of_improvement(list(zip(*scores, strict=True)))
     for i, j in itertools.product(range(3), repeat=2):
         wins = [np.mean([(a > b) + (a == b) / 2 for a in t[i] for b in t[j]]) for t in scores]
         assert found[i, j] == pytest.approx(np.mean(wins))

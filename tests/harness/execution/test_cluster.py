@@ -58,7 +58,7 @@ def test_killing_a_dask_worker_mid_trial_loses_no_trial(
     def kill_one():
         eventually(lambda: list(tmp_path.glob("*.pids")))
         sandbox = int(next(tmp_path.glob("*.pids")).stem.split("-")[0])
-        killed.append(psutil.Process(sandbox).parent())
+        killed.append(psutil.Process(sandbox).parents()[3])  # above the task, method and worker
         killed[0].kill()
 
     killer = threading.Thread(target=kill_one)

@@ -244,3 +244,18 @@ def test_random_search_on_tfbind8_scores_what_counting_predicts(design_bench_dat
     found = [run_trial("random", task, seed)[0].metrics["best"] for seed in range(64)]
     assert expected == pytest.approx(0.938, abs=0.003)
     assert np.mean(found) == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize("perturbed", [True, False])
+def test_the_offline_bridge_applies_input_noise_once(perturbed):
+    task = optarena.FunctionTask(
+        lambda x: -np.square(x[:, 0] - 0.6),
+        [(0, 1)],
+        noise=optarena.GaussianNoise(0.02, mean=0.2),
+        perturbed=perturbed,
+        budget=0,
+        initial=400,
+        reference=(-1, 0),
+    )
+    _, designs = run_trial("airbo", task)
+    assert designs[0, 0] == pytest.approx(0.4, abs=0.05)

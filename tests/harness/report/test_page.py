@@ -23,7 +23,9 @@ def noisy(folder):
 
 def picture(records):
     task = Leaderboard(records).tasks[0]
-    return landscape.landscape(task, Results(records), canvas.colours(r.method for r in records))
+    return landscape.landscape(
+        task, Results(records), canvas.colours((r.method, False) for r in records)
+    )
 
 
 def test_the_page_has_every_part_and_needs_no_other_file(page):

@@ -100,7 +100,11 @@ def test_a_tolerance_trades_the_tall_narrow_peak_for_the_broad_one():
     y = np.exp(-(((x - 0.2) / 0.04) ** 2) / 2) + 0.7 * np.exp(-(((x - 0.7) / 0.15) ** 2) / 2)
     rows = pd.DataFrame({"gap": x, "gain": y})
     assert suggest(rows, "gain", 1, method=QUICK).gap[0] == pytest.approx(0.2, abs=0.02)
-    robust = suggest(rows, "gain", 1, tolerances={"gap": 0.08})
+    lines = []
+    logged = suggest(rows, "gain", 1, tolerances={"gap": 0.08}, report=lines.append)
+    assert logged.gap[0] == pytest.approx(0.2, abs=0.02)  # these results have the noise in them
+    assert any("--exact" in line for line in lines)
+    robust = suggest(rows, "gain", 1, tolerances={"gap": 0.08}, exact=True)
     assert robust.gap[0] == pytest.approx(0.7, abs=0.03)
     # A Gaussian peak of width w keeps w / hypot(w, σ) of its height under noise σ.
     assert robust.predicted_gain[0] == pytest.approx(0.7 * 0.15 / np.hypot(0.15, 0.08), abs=0.02)

@@ -21,7 +21,7 @@ class Bridge(DataTask):
     """An upstream task, without relabelling. Real variables are unbounded, as they are upstream.
 
     The task holds its data and upstream's saved oracle but no process, so it can be sent to a
-    worker, which starts a server of its own when it first scores.
+    worker, which starts a server of its own before its trials.
     """
 
     Options = BridgeOptions
@@ -53,7 +53,10 @@ class Bridge(DataTask):
         if self.oracle is not None:
             self.facts["oracle_id"] = fingerprint(self.oracle)
             self.facts["held_out_spearman"] = round(task["spearman"], 4)
-        self.evaluate(self.visible.x[:1])  # an oracle that cannot run fails now, not in each trial
+        self.warm_up()  # an oracle that cannot run fails now, not in each trial
+
+    def warm_up(self) -> None:
+        self.evaluate(self.visible.x[:1])
 
     def starting_data(self, rng: np.random.Generator) -> Data:
         return self.visible.draw(self.options.rows or len(self.visible), rng)
