@@ -19,8 +19,9 @@ from optarena.core.noise import (
 )
 from optarena.core.options import NoOptions, option, required
 from optarena.core.problem import Data, Problem
-from optarena.core.space import Array, Categorical, Continuous, Integer, Space
+from optarena.core.space import Array, Space
 from optarena.core.task import Optimum, Task
+from optarena.core.variables import Categorical, Continuous, Integer, Ordinal
 from optarena.errors import Skip, UsageError
 from optarena.registry.entries import CommandEntry, MethodEntry, Published, TaskEntry, TaskSet
 from optarena.registry.hooks import hookimpl
@@ -46,6 +47,7 @@ __all__ = [
     "NoOptions",
     "Noise",
     "Optimum",
+    "Ordinal",
     "Problem",
     "Published",
     "Results",

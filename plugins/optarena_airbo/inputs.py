@@ -32,7 +32,7 @@ class Inputs(UnitCube):
     def __init__(self, problem: Problem, seed: int, device: str) -> None:
         super().__init__(problem.space, problem.data.x, device)
         self.noise, self.seed = problem.noise, seed
-        self.varies = self.noise is not None and self.noise.depends_on_x
+        self.varies = self.noise is not None and (self.noise.depends_on_x or not self.space.plain)
 
     def deviations(self, x: Array, m: int, seed: int | None = None) -> Tensor:
         """Encoded noise: (n, m, width); (1, m, width) if shared; one zero if there is none."""
@@ -40,6 +40,8 @@ class Inputs(UnitCube):
             return torch.zeros(1, 1, self.width, dtype=torch.float64, device=self.device)
         draws = common_draws(self.noise, x, m, self.seed if seed is None else seed)
         draws = np.where(self.space.discrete, np.rint(draws), draws)
+        if not self.space.plain:
+            draws = self.space.to_scale(x[:, None] + draws) - self.space.to_scale(x[:, None])
         encoded = np.zeros((*draws.shape[:2], self.width))
         encoded[..., : len(self.span)] = draws[..., self.ordered] / self.span
         return torch.as_tensor(encoded, device=self.device)

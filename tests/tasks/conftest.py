@@ -16,6 +16,7 @@ from optarena_tasks.design_bench.packages import PACKAGES, obtain_package
 @pytest.fixture(autouse=True)
 def _no_downloads(monkeypatch):
     monkeypatch.setenv("OPTARENA_MIRRORS", "none")
+    monkeypatch.setattr("optarena_tasks.data.download._PAUSES", (0, 0))
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ def serve():
     """serve(folder) starts a web server on loopback, which lists what it was `asked` for."""
     servers = []
 
-    def start(folder, cut_short=False):
+    def start(folder, cut_short=False, busy=0):
         asked = []
 
         class Handler(http.server.SimpleHTTPRequestHandler):
@@ -81,7 +82,7 @@ def serve():
 
             def do_GET(self):
                 asked.append(self.path)
-                super().do_GET()
+                return self.send_error(503) if len(asked) <= busy else super().do_GET()
 
             def copyfile(self, source, target):
                 target.write(source.read(1000 if cut_short else -1))

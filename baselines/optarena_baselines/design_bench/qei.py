@@ -35,7 +35,7 @@ class BatchImprovement:
     """
 
     def __init__(self, space: Space, x: Array, iterations: int, device: str) -> None:
-        self.space, self.iterations = space, iterations
+        self.space, self.iterations, self.limits = space, iterations, space.limits(x)
         self.cube = cube = UnitCube(space, x, device)
         # The modes of BoTorch's log-normal priors (Hvarfner et al., 2024), at unit signal variance.
         mode = math.sqrt(2) + math.log(cube.width) / 2 - 3
@@ -104,10 +104,10 @@ class BatchImprovement:
 
     def _pool(self, rng: np.random.Generator) -> Array:
         """Distinct designs: a quarter uniform, the rest neighbours of the best rows."""
-        space, lower, upper = self.space, self.cube.lower, self.cube.upper
+        space, lower, upper = self.space, *self.limits
         parents = self.data.top(min(len(self.data), _PARENTS)).x
         parents = parents[rng.integers(len(parents), size=_POOL - _POOL // 4)]
-        steps = 0.3 * rng.random((len(parents), 1)) * (upper - lower)
+        steps = 0.3 * rng.random((len(parents), 1)) * (self.cube.upper - self.cube.lower)
         near = mutate(space, parents, steps, rng, most=2 if space.categorical.all() else 40)
         uniform = space.sample(_POOL // 4, rng, np.array([lower, upper]))
         pool = space.clip(np.concatenate([uniform, near]).clip(lower, upper))

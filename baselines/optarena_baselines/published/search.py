@@ -34,7 +34,10 @@ class CandidateSearch(SurrogateMethod):
 
     def recommend(self) -> Array:
         self.encoding = Encoding(
-            self.space, _typical(self.data.x), categories=self.categories, device=self.device
+            self.space,
+            self.space.from_scale(_typical(self.space.to_scale(self.data.x))),
+            categories=self.categories,
+            device=self.device,
         )
         self.scaler = Scaler(self.data.y, self.device)
         self.rows, self.y = self.encoding.rows(self.data.x), self.scaler.encode(self.data.y)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from statistics import fmean, median
+from statistics import fmean, geometric_mean
 from typing import Literal
 
 from optarena.analysis.standings import (
@@ -141,9 +141,9 @@ class Comparison:
                 old, new = (
                     {k: math.log(max(t, 1e-6)) for k, t in run.items()} for run in (old, new)
                 )
-                # A machine that ran slower excuses a slowdown, but never makes one of equal times.
-                slower = p_greater(new, old, by=by + max(slack, 0), pooled=True)
-                faster = p_greater(old, new, by=by - min(slack, 0), pooled=True)
+                # The machine's own change of speed moves the bar, but never down to equal times.
+                slower = p_greater(new, old, by=max(by + slack, by / 2), pooled=True)
+                faster = p_greater(old, new, by=max(by - slack, by / 2), pooled=True)
                 tested.append((change, slower, faster))
         for verdict, column in (
             ("slower", [t[1] for t in tested]),
@@ -195,6 +195,9 @@ def _times(old: list[Record], new: list[Record]) -> tuple[Sample, Sample, float]
     if not all(record.steady_seconds is not None and record.pace for record in old + new):
         before, after = ({r.seed: r.seconds or 0 for r in run} for run in (old, new))
         return before, after, 0.0
-    before, after = ({r.seed: r.steady_seconds or 0 for r in run} for run in (old, new))
-    paces = [median(record.pace or 1 for record in run) for run in (old, new)]
+    paces = [geometric_mean(record.pace or 1 for record in run) for run in (old, new)]
+    before, after = (
+        {r.seed: (r.steady_seconds or 0) * usual / (r.pace or 1) for r in run}
+        for run, usual in zip((old, new), paces, strict=True)
+    )
     return before, after, math.log(paces[1] / paces[0])

@@ -10,7 +10,8 @@ import numpy as np
 from optarena.checks.findings import Finding, examine, require
 from optarena.core.noise import GaussianNoise
 from optarena.core.problem import Data, Problem
-from optarena.core.space import Array, Categorical, Continuous, Integer, Space
+from optarena.core.space import Array, Space
+from optarena.core.variables import Categorical, Continuous, Integer, Ordinal
 from optarena.errors import Skip
 from optarena.protocol import Solution, drive
 from optarena.registry.specs import MethodSpec
@@ -22,6 +23,15 @@ _SPACES = {
     ),
     "integer": Space([Integer("a", -3, 12), Integer("b", 0, 1)]),
     "sequence": Space.sequence(5, "ACGT"),
+    "log, ordered and summed": Space(
+        [
+            Continuous("a", 1e-4, 1, log=True),
+            Ordinal("b", (0.5, 2, 8)),
+            Continuous("c"),
+            Continuous("d"),
+        ],
+        sums=[(("c", "d"), 10)],
+    ),
     "mixed": Space(
         [Continuous("a", 2, 3), Categorical("b", "xyz"), Integer("c", 1, 9), Categorical("d", "uv")]
     ),
@@ -75,7 +85,7 @@ def _solve(spec: MethodSpec, problem: Problem, device: str) -> Solution:
     )
     require(
         not solution.clipped,
-        f"{solution.clipped} designs were out of bounds, or not whole in a discrete variable. "
+        f"{solution.clipped} designs were out of bounds, between valid values, or off a sum. "
         "Pass them through self.space.clip().",
     )
     with spec.entry.origin.scope.entered():

@@ -2,8 +2,9 @@
 
 import contextlib
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -35,11 +36,17 @@ def export(
         raise UsageError(f"{format} is binary: give --out FILE, or redirect the output.")
     results = load_results(*folders, superseded=superseded, curves=curves)
     say(*results.messages)
-    if designs or curves:
-        frame = results.designs_frame() if designs else results.curves_frame()
-    else:
-        frame = results.to_frame()
-        if format in (Format.json, Format.parquet):
+    parts: Callable[[], Iterable[Any]] = results.designs_frames
+    if not designs or not any(record.status == "ok" for record in results.records):
+        frame = (
+            results.designs_frame()
+            if designs
+            else results.curves_frame()
+            if curves
+            else results.to_frame()
+        )
+        if not (designs or curves) and format in (Format.json, Format.parquet):
             frame["traceback"] = [record.traceback for record in results.records]
+        parts = [frame].copy
     with users_file(out) if out else contextlib.nullcontext(sys.stdout.buffer) as file:
-        write_table(frame, format, file)
+        write_table(parts, format, file)

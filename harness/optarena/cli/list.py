@@ -19,7 +19,7 @@ from optarena.registry.specs import spell
 def list_(
     what: Annotated[
         str | None,
-        typer.Argument(metavar="[methods|tasks|NAME]", help="A name shows its options."),
+        typer.Argument(metavar="[methods|tasks|sets|NAME]", help="A name shows its options."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, options included.")] = False,
 ) -> None:
@@ -29,21 +29,43 @@ def list_(
     catalogues: dict[str, Catalogue[Any]] = {"methods": registry.methods, "tasks": registry.tasks}
     everything = [_describe(each, name) for each in catalogues.values() for name in each]
     conflicts = [message for each in catalogues.values() for message in each.conflicts.values()]
+    everything += [
+        {"name": each.name, "kind": "set", "summary": each.summary, "tasks": list(each.tasks)}
+        for each in registry.sets.values()
+    ]
     items = [item for item in everything if what in (None, f"{item['kind']}s", item["name"])]
-    if not items and not conflicts and what not in catalogues:
-        raise unknown_name("name", str(what), [*catalogues, *registry.methods, *registry.tasks])
+    if not items and not conflicts and what not in (*catalogues, "sets"):
+        names = [*catalogues, "sets", *(item["name"] for item in everything)]
+        raise unknown_name("name", str(what), names)
     if as_json:
         print(json.dumps(items, indent=2, default=str))
-    elif what is None or what in catalogues:
-        for kind in [what] if what else catalogues:
-            rows = {i["name"]: i["summary"] for i in items if f"{i['kind']}s" == kind}
-            _print_section(kind.capitalize(), rows)
-        say("`optarena list NAME` shows the options of one.")
+    elif what in (None, *catalogues, "sets"):
+        _print_overview(registry, what)
+        say("`optarena list NAME` shows the tasks of a set, or the options of a method or task.")
     else:
         for item in items:
-            _print_options(item)
+            if item["kind"] == "set":
+                tasks = {name: registry.tasks.find(name).summary for name in item["tasks"]}
+                _print_section(f"{item['name']}: {item['summary']}", tasks)
+            else:
+                _print_options(item)
     if conflicts:
         raise UsageError(" ".join(conflicts))
+
+
+def _print_overview(registry: Registry, what: str | None) -> None:
+    """Sets stand for their tasks, which keeps the list to one screen."""
+    if what in (None, "methods"):
+        _print_section("Methods", {name: each.summary for name, each in registry.methods.items()})
+    if what != "methods":
+        sets = registry.sets.values()
+        _print_section("Sets of tasks", {f"{s.name} ({len(s.tasks)})": s.summary for s in sets})
+    if what in (None, "tasks"):
+        members = {name for each in registry.sets.values() for name in each.tasks}
+        others = {
+            name: each.summary for name, each in registry.tasks.items() if name not in members
+        }
+        _print_section("Other tasks", others)
 
 
 def _describe(catalogue: Catalogue[Any], name: str) -> dict[str, Any]:

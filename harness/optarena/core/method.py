@@ -8,7 +8,8 @@ import numpy as np
 
 from optarena.core.options import NoOptions
 from optarena.core.problem import Data, Problem
-from optarena.core.space import Array, Kind
+from optarena.core.space import Array
+from optarena.core.variables import Kind
 
 #: Designs, or a function that gives them and is called at once if the step will be scored.
 Checkpoint = Array | Callable[[], Array]

@@ -6,86 +6,40 @@ categorical column holds the index of its category.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from optarena.errors import UsageError
+from optarena.core.shares import Shares
+from optarena.core.variables import Categorical, Continuous, Integer, Ordinal, Variable
+from optarena.errors import UsageError, unknown_name
 
 Array = NDArray[Any]
-Kind = Literal["continuous", "integer", "categorical"]
-
-
-@dataclass(frozen=True)
-class _Range:
-    name: str
-    lower: float = -math.inf
-    upper: float = math.inf
-
-    def __post_init__(self) -> None:
-        if not self.lower <= self.upper:
-            raise UsageError(
-                f"Variable {self.name!r} needs lower <= upper, got {self.lower} and {self.upper}."
-            )
-
-
-@dataclass(frozen=True)
-class Continuous(_Range):
-    """A real variable. An infinite bound leaves that side open."""
-
-    kind: ClassVar[Kind] = "continuous"
-
-
-@dataclass(frozen=True)
-class Integer(_Range):
-    """A whole-numbered variable, both bounds included."""
-
-    kind: ClassVar[Kind] = "integer"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if any(math.isfinite(bound) and bound % 1 for bound in (self.lower, self.upper)):
-            raise UsageError(
-                f"Variable {self.name!r} needs whole bounds, got {self.lower} and {self.upper}."
-            )
-
-
-@dataclass(frozen=True)
-class Categorical:
-    """An unordered choice, held in a design as an index into `categories`."""
-
-    name: str
-    categories: Sequence[str]
-    kind: ClassVar[Kind] = "categorical"
-    lower: ClassVar[float] = 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "categories", tuple(self.categories))
-        if not self.categories or len(set(self.categories)) < len(self.categories):
-            raise UsageError(f"Variable {self.name!r} needs distinct categories, at least one.")
-
-    @property
-    def upper(self) -> float:
-        return len(self.categories) - 1
-
-
-Variable = Continuous | Integer | Categorical
 
 
 class Space:
     """An ordered set of named variables.
 
+    Args:
+        sums: (names, total) for each group of variables whose values must add up to a total.
+
     Attributes:
         lower, upper: (d,) bounds, infinite on an open side.
         discrete: (d,) mask of the integer and categorical columns.
         categorical: (d,) mask of the categorical columns.
+        plain: whether there is no log scale and no `Ordinal`, so that `to_scale` changes nothing.
     """
 
-    def __init__(self, variables: Iterable[Variable]) -> None:
+    def __init__(
+        self, variables: Iterable[Variable], sums: Iterable[tuple[Sequence[str], float]] = ()
+    ) -> None:
         self.variables = tuple(variables)
+        if strays := [each for each in self.variables if not isinstance(each, Variable)]:
+            raise UsageError(
+                f"A space is made of variables, such as Continuous; got {strays[0]!r}."
+            )
         self.names = tuple(variable.name for variable in self.variables)
         if not self.variables:
             raise UsageError("A space needs at least one variable.")
@@ -95,8 +49,37 @@ class Space:
         self.kinds = frozenset(variable.kind for variable in self.variables)
         self.lower = np.array([variable.lower for variable in self.variables], dtype=float)
         self.upper = np.array([variable.upper for variable in self.variables], dtype=float)
-        self.discrete = np.array([variable.kind != "continuous" for variable in self.variables])
+        self.discrete = np.array([isinstance(v, Integer | Categorical) for v in self.variables])
         self.categorical = np.array([variable.kind == "categorical" for variable in self.variables])
+        self._logs = np.flatnonzero([getattr(each, "log", False) for each in self.variables])
+        self._levels = {
+            k: np.array(each.values)
+            for k, each in enumerate(self.variables)
+            if isinstance(each, Ordinal)
+        }
+        self.plain = not len(self._logs) and not self._levels
+        self.sums = tuple((tuple(names), float(total)) for names, total in sums)
+        summed = Counter(name for names, _ in self.sums for name in names)
+        if repeated := [name for name, count in summed.items() if count > 1]:
+            raise UsageError(f"{repeated[0]!r} is in a sum twice, or in two sums.")
+        self.shares = [self._shares(*each) for each in self.sums]
+
+    @classmethod
+    def of(cls, given: "Space | Mapping[str, Sequence[float]] | Iterable[Any]") -> "Space":
+        """A space from itself, from variables, or from (lower, upper) pairs, named or not."""
+        if isinstance(given, Space):
+            return given
+        try:
+            if isinstance(given, Mapping):
+                return cls(Continuous(str(name), low, high) for name, (low, high) in given.items())
+            items: list[Any] = list(given)
+            return cls(items) if any(isinstance(i, Variable) for i in items) else cls.box(items)
+        except UsageError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"bounds must be a (lower, upper) pair a variable, such as [(0, 1)]; got {given!r}."
+            ) from error
 
     @classmethod
     def box(cls, bounds: Iterable[Sequence[float]]) -> Self:
@@ -115,9 +98,55 @@ class Space:
         return self.dim > 1 and len(alphabets) == 1 and None not in alphabets
 
     def clip(self, x: Array) -> Array:
-        """The nearest valid designs: discrete columns rounded, every column within bounds."""
-        rounded = np.where(self.discrete, np.rint(x), x)
-        return np.asarray(np.clip(rounded, self.lower, self.upper) + 0.0)  # -0.0 becomes 0.0
+        """The nearest valid designs: whole numbers, levels, bounds and sums are all kept."""
+        valid = np.clip(np.where(self.discrete, np.rint(x), x), self.lower, self.upper)
+        for k, values in self._levels.items():
+            valid[..., k] = values[np.searchsorted((values[1:] + values[:-1]) / 2, valid[..., k])]
+        for shares in self.shares:
+            valid[:, shares.columns] = shares.project(np.asarray(x)[:, shares.columns])
+        return np.asarray(valid + 0.0)  # -0.0 becomes 0.0
+
+    def to_scale(self, x: Array) -> Array:
+        """Designs (…, d) as they are best modelled: logs for log scales, and places for levels."""
+        if self.plain:
+            return x
+        scaled = np.array(x, dtype=float)
+        # Noise can take a design below 0, which has no logarithm.
+        scaled[..., self._logs] = np.log(
+            np.maximum(x[..., self._logs], self.lower[self._logs] / 1e3)
+        )
+        for k, values in self._levels.items():
+            scaled[..., k] = np.interp(x[..., k], values, np.arange(len(values)))
+        return scaled
+
+    def from_scale(self, scaled: Array) -> Array:
+        """The inverse of `to_scale`, at the nearest level. It clips nothing else."""
+        if self.plain:
+            return scaled
+        x = np.array(scaled, dtype=float)
+        x[..., self._logs] = np.exp(np.minimum(scaled[..., self._logs], 700))
+        for k, values in self._levels.items():
+            x[..., k] = values[np.rint(scaled[..., k]).clip(0, len(values) - 1).astype(int)]
+        return x
+
+    @property
+    def stepped(self) -> Array:
+        """(d,) mask of the columns that `to_scale` gives as whole numbers."""
+        return np.array([variable.kind != "continuous" for variable in self.variables])
+
+    @property
+    def size(self) -> float:
+        """How many designs there are, sums apart; infinite if any variable is continuous."""
+        lower, upper = self.to_scale(np.array([self.lower, self.upper]))
+        counts = np.where(self.stepped | (lower == upper), upper - lower + 1, math.inf)
+        return math.prod(counts.tolist())
+
+    def everything(self) -> Array:
+        """Every design of a space of finite `size`."""
+        lower, upper = self.to_scale(np.array([self.lower, self.upper]))
+        places = np.indices(np.rint(upper - lower + 1).astype(int)).reshape(self.dim, -1).T
+        x = self.from_scale(lower + places)
+        return x[np.isclose(self.clip(x), x).all(axis=1)] if self.shares else x
 
     def perturb(self, x: Array, deviations: Array) -> Array:
         """The designs that run in place of x (n, d), given deviations (n or 1, m, d): (n, m, d).
@@ -144,14 +173,42 @@ class Space:
 
     def from_unit(self, u: Array, x: Array | None = None) -> Array:
         """Map the unit cube onto `limits(x)`, giving each discrete value an equal share."""
-        lower, upper = self.limits(x)
-        stretched = lower + u * (upper - lower + self.discrete)
-        floored = np.where(self.discrete, np.floor(stretched), stretched)
-        return np.asarray(np.clip(floored, lower, upper))
+        limits, stepped = np.array(self.limits(x)), self.stepped
+        lower, upper = self.to_scale(limits)
+        stretched = lower + u * (upper - lower + stepped)
+        designs = np.clip(
+            self.from_scale(np.where(stepped, np.floor(stretched), stretched)), *limits
+        )
+        for shares in self.shares:
+            designs[:, shares.columns] = shares.from_unit(u[:, shares.columns])
+        return np.asarray(designs)
 
     def sample(self, n: int, rng: np.random.Generator, x: Array | None = None) -> Array:
         """Draw `n` designs uniformly from `limits(x)`."""
         return self.from_unit(rng.random((n, self.dim)), x)
 
     def __repr__(self) -> str:
-        return f"Space({list(self.variables)!r})"
+        sums = f", sums={list(self.sums)!r}" if self.sums else ""
+        return f"Space({list(self.variables)!r}{sums})"
+
+    def _shares(self, names: Sequence[str], total: float) -> Shares:
+        """Check a sum, and tighten the bounds to what it allows. An open lower side closes at 0."""
+        for name in set(names) - set(self.names):
+            raise unknown_name("variable in a sum:", name, self.names)
+        columns = np.array([self.names.index(name) for name in names])
+        kinds = {type(self.variables[k]) for k in columns}
+        if (
+            len(names) < 2
+            or kinds not in ({Continuous}, {Integer})
+            or (Integer in kinds and total % 1)
+        ):
+            raise UsageError(
+                f"A sum needs two or more variables, all continuous or all whole; got {names}."
+            )
+        lower = np.where(np.isfinite(self.lower[columns]), self.lower[columns], 0)
+        upper = np.minimum(self.upper[columns], total - (lower.sum() - lower))
+        slack = 1e-9 * abs(total)
+        if not lower.sum() - slack <= total <= upper.sum() + slack:
+            raise UsageError(f"Within their bounds, {', '.join(names)} cannot add up to {total:g}.")
+        self.lower[columns], self.upper[columns] = lower, np.maximum(upper, lower)
+        return Shares(columns, total, lower, self.upper[columns], Integer in kinds)

@@ -64,8 +64,8 @@ class TaskEntry(Entry):
     """A task; `target` is called with the options and returns a `Task`.
 
     Attributes:
-        dataset: the files that it downloads, for `optarena data`: an `optarena_tasks.data.Dataset`,
-            or "module:attribute".
+        dataset: the files that it downloads, for `optarena data`: a `Dataset` of
+            `optarena_tasks.data.dataset`, or "module:attribute".
         published: other people's scores on it, for `--published`.
         family, split: the leaderboard ranks each apart as well. Defaults are chosen on the split
             "dev", and never on "test".

@@ -68,16 +68,18 @@ def _same_task(record: Record) -> Task:
     """Load the task that a record names, taking nothing in the record on trust.
 
     A results folder may come from anyone, and must not start a download or run a file. So the name
-    has to be of an installed task that itself declares a `budget` option, which no task built on a
-    data set does, and no option may be a path or an address.
+    has to be of an installed task that itself declares a `budget` option, and has no data set, and
+    no option may be a path or an address.
     """
     name, options = parse(record.task)
     registry = Registry.installed()
     entry = registry.tasks.get(name)
     if entry is None:
         raise UsageError(f"{name} is not an installed task.")
-    if "budget" not in (field.name for field in dataclasses.fields(entry.options)):
-        raise UsageError(f"a report loads only tasks with a budget option, and {name} has none.")
+    if entry.dataset or "budget" not in (field.name for field in dataclasses.fields(entry.options)):
+        raise UsageError(
+            f"a report loads only tasks with a budget option and no data, unlike {name}."
+        )
     if not all(_WORD_OR_NUMBER.fullmatch(value) for value in options.values()):
         raise UsageError("a report does not load a task whose options may name a file.")
     task = build_task(registry.task(record.task))

@@ -1,7 +1,7 @@
 """A set of trials: opened from folders, merged, and with older versions set aside."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,6 +58,13 @@ class Trials:
 
         finished = (record for record in self.records if record.status == "ok")
         return frames.designs_frame((record, _stored_designs(record)) for record in finished)
+
+    def designs_frames(self) -> Iterator["pd.DataFrame"]:
+        """`designs_frame` a few trials at a time, each with its own task's columns alone."""
+        from optarena.results import frames
+
+        finished = (record for record in self.records if record.status == "ok")
+        return frames.design_chunks((record, _stored_designs(record)) for record in finished)
 
     def __len__(self) -> int:
         return len(self.records)

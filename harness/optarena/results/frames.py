@@ -1,6 +1,6 @@
 """Trials, their curves and their designs as DataFrames."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from optarena.results.record import Designs, Record
 
+_CELLS_AT_ONCE = 2**18
 _TRIAL = ("method", "task", "seed")
 _FIRST = (*_TRIAL, "status", "seconds", "device")
 _METRICS = (
@@ -42,6 +43,19 @@ def curves_frame(records: Iterable[Record]) -> pd.DataFrame:
 
 def designs_frame(trials: Iterable[tuple[Record, Designs]]) -> pd.DataFrame:
     return _stack(((record, _design_columns(designs)) for record, designs in trials), "design")
+
+
+def design_chunks(trials: Iterable[tuple[Record, Designs]]) -> Iterator[pd.DataFrame]:
+    """The rows of `designs_frame`, in frames of bounded size that each hold one task."""
+    for _, of_task in groupby(trials, lambda trial: trial[0].task):
+        chunk, cells = [], 0
+        for trial in of_task:
+            chunk.append(trial)
+            if (cells := cells + trial[1].x.size) > _CELLS_AT_ONCE:
+                yield designs_frame(chunk)
+                chunk, cells = [], 0
+        if chunk:
+            yield designs_frame(chunk)
 
 
 def _design_columns(designs: Designs) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from optarena.core.space import Array, Categorical, Space
+from optarena.core.space import Array, Space
+from optarena.core.variables import Categorical, Ordinal
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
 Setting = Literal["offline", "noisy", "campaign"]
@@ -127,4 +128,7 @@ class Designs:
             for variable in space.variables
             if isinstance(variable, Categorical)
         }
+        for variable in space.variables:
+            if isinstance(variable, Ordinal) and variable.levels != variable.values:
+                categories[variable.name] = [str(level) for level in variable.levels]
         return cls(list(space.names), categories, x, scores)

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠].", re.DOTALL)
 _NUMBER = re.compile(r" *[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *")
 
 
-def write_csv(frame: "pd.DataFrame", file: str | Path | IO[str]) -> None:
+def write_csv(frame: "pd.DataFrame", file: str | Path | IO[str], header: bool = True) -> None:
     """Write `frame` without its index, with an apostrophe before text that would run as a formula.
 
     Headers are treated like cells. Signed numbers are left alone, even where they are held as text.
@@ -28,20 +29,15 @@ def write_csv(frame: "pd.DataFrame", file: str | Path | IO[str]) -> None:
         if dtype.kind not in "biufcmM":
             cells = frame.iloc[:, position].to_numpy(dtype=object)
             safe.isetitem(position, np.frompyfunc(_inert, 1, 1)(cells))
-    header = [_inert(name) for name in frame.columns]
-    safe.to_csv(file, index=False, header=header, lineterminator="\n")
+    names = header and [_inert(name) for name in frame.columns]
+    safe.to_csv(file, index=False, header=names, lineterminator="\n")
 
 
-def write_workbook(frame: "pd.DataFrame", file: IO[bytes]) -> None:
-    """Write `frame` as an Excel workbook, in which text is never a formula."""
+def write_workbook(frames: Iterable["pd.DataFrame"], file: IO[bytes]) -> None:
+    """Write frames with the same columns as one worksheet, in which text is never a formula."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
-        raise UsageError(
-            f"A worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, and this table "
-            f"has {len(frame):,} of {frame.shape[1]:,}. Write CSV or Parquet."
-        )
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
 
@@ -52,9 +48,17 @@ def write_workbook(frame: "pd.DataFrame", file: IO[bytes]) -> None:
         text.data_type = "s"
         return text
 
-    sheet.append([cell(name) for name in frame.columns])
-    for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
-        sheet.append([cell(value) for value in row])
+    rows = 0
+    for frame in frames:
+        if not rows:
+            sheet.append([cell(name) for name in frame.columns])
+        if (rows := rows + len(frame)) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+            raise UsageError(
+                f"A worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, and this "
+                "table has more. Write CSV or Parquet."
+            )
+        for row in frame.astype(object).where(frame.notna(), None).to_numpy().tolist():
+            sheet.append([cell(value) for value in row])
     book.save(file)
 
 

@@ -56,10 +56,12 @@ class Encoding:
         self._widths = [len(g.columns) * (g.classes - self.logits) for g in self.groups]
         self.size = self.n_numeric + sum(self._widths)
 
-        lower, upper = space.lower[self.numeric], space.upper[self.numeric]
+        lower, upper = space.to_scale(np.array([space.lower, space.upper]))[:, self.numeric]
         self._center, self._spread = np.zeros(self.n_numeric), np.ones(self.n_numeric)
         if standardize != "none":
-            self._center, self._spread = _numeric_moments(x[:, self.numeric], lower, upper)
+            self._center, self._spread = _numeric_moments(
+                space.to_scale(x)[:, self.numeric], lower, upper
+            )
         self._scales_tokens = standardize == "all"
         self._moments = [self._token_moments(group, x) for group in self.groups]
 
@@ -79,7 +81,7 @@ class Encoding:
 
     def rows(self, x: Array) -> "Rows":
         """Hold `x` compactly on the device, to be encoded a minibatch at a time."""
-        numeric = x[:, self.numeric] - self._center
+        numeric = self.space.to_scale(x)[:, self.numeric] - self._center
         numeric /= self._spread
         # Casting first spares a float copy of the tokens; the numbers that overflow are dropped.
         with np.errstate(invalid="ignore"):
@@ -126,7 +128,7 @@ class Encoding:
         x[:, self.numeric] = numeric.detach().cpu().numpy() * self._spread + self._center
         for group, token in zip(self.groups, tokens, strict=True):
             x[:, group.columns] = token.cpu().numpy()
-        return self.space.clip(x)
+        return self.space.clip(self.space.from_scale(x))
 
     def _height(self, group: Group) -> float:
         """A token's value in its own slot; as a logit, ln p(its class) - ln p(any other)."""

@@ -23,20 +23,21 @@ def mutate(
 ) -> Array:
     """A child of each parent, in which from one to about `most` variables have changed.
 
-    A number moves by a Gaussian whose standard deviation is in `steps`, (n, d), and an integer by
-    at least one. A category is drawn anew. The children are not clipped to the bounds.
+    A number moves by a Gaussian whose standard deviation is in `steps`, (n, d), on the space's
+    `to_scale`; an integer or level moves by at least one. A category is drawn anew. The children
+    are not clipped.
     """
     n, dim = parents.shape
     changed = rng.random((n, dim)) < min(dim, most) ** rng.random((n, 1)) / dim
     changed[np.arange(n), rng.integers(dim, size=n)] = True
     rows, columns = changed.nonzero()
     moves = rng.standard_normal(len(rows)) * steps[rows, columns]
-    moves = np.where(space.discrete[columns], np.sign(moves) * np.ceil(np.abs(moves)), moves)
+    moves = np.where(space.stepped[columns], np.sign(moves) * np.ceil(np.abs(moves)), moves)
     classes = np.where(space.categorical, space.upper + 1, 0)[columns]
     redrawn = np.floor(rng.random(len(rows)) * classes)
-    children = parents.copy()
-    children[rows, columns] = np.where(classes, redrawn, parents[rows, columns] + moves)
-    return children
+    children = space.to_scale(parents).copy()
+    children[rows, columns] = np.where(classes, redrawn, children[rows, columns] + moves)
+    return children if space.plain else np.where(changed, space.from_scale(children), parents)
 
 
 def violation(problem: Problem, x: Array) -> Array:
@@ -100,10 +101,12 @@ class MutationSearch:
         """Valid designs about `step` of each variable's range away from their parents."""
         rng, space = self.rng, self.problem.space
         sizes = step * np.exp(rng.normal(0, 0.7, (len(parents), 1)))
-        children = mutate(space, parents, sizes * (self.upper - self.lower), rng)
+        span = np.diff(space.to_scale(np.array([self.lower, self.upper])), axis=0)
+        children = mutate(space, parents, sizes * span, rng)
         # Differences between observed designs span the directions that the model knows about,
         # which random steps hardly ever find in many dimensions.
         along = np.flatnonzero(rng.random(len(parents)) < 0.3)
-        ends = data[rng.integers(len(data), size=(2, len(along)))]
-        children[along] += sizes[along] * (ends[0] - ends[1]) * ~space.categorical
+        ends = space.to_scale(data[rng.integers(len(data), size=(2, len(along)))])
+        moves = sizes[along] * (ends[0] - ends[1]) * ~space.categorical
+        children[along] = space.from_scale(space.to_scale(children[along]) + moves)
         return space.clip(np.clip(children, self.lower, self.upper))

@@ -16,7 +16,7 @@ class UnitCube:
     """Scales ordered variables to [0, 1], and puts any two categories at distance 1.
 
     Attributes:
-        lower, upper: (d,) the box that is scaled; an open side ends at the range of `x`.
+        lower, upper: (d,) the box, on the space's `to_scale`. `x` closes an open side.
         ordered: (d,) mask of the variables that are not categorical. They are encoded first.
         span: the width of each of those, or 1 where it has none.
         width: the number of encoded columns.
@@ -25,7 +25,7 @@ class UnitCube:
 
     def __init__(self, space: Space, x: Array | None = None, device: str = "cpu") -> None:
         self.space, self.device = space, device
-        self.lower, self.upper = space.limits(x)
+        self.lower, self.upper = space.to_scale(np.array(space.limits(x)))
         self.ordered = ~space.categorical
         self.span = np.where(self.upper > self.lower, self.upper - self.lower, 1.0)[self.ordered]
         columns = np.flatnonzero(~self.ordered)
@@ -36,7 +36,7 @@ class UnitCube:
 
     def encode(self, x: Array) -> Tensor:
         """(n, d) -> (n, width)."""
-        scaled = (x - self.lower).compress(self.ordered, 1) / self.span
+        scaled = (self.space.to_scale(x) - self.lower).compress(self.ordered, 1) / self.span
         choices = [codes[x[:, k].astype(int)] for k, codes in self._codes.items()]
         return torch.as_tensor(np.hstack([scaled, *choices]), device=self.device)
 
@@ -47,7 +47,7 @@ class UnitCube:
         x[:, self.ordered] = self.lower[self.ordered] + ordered * self.span
         for (k, codes), scores in zip(self._codes.items(), choices, strict=True):
             x[:, k] = (scores @ codes.T).argmax(axis=1)
-        return self.space.clip(x)
+        return self.space.clip(self.space.from_scale(x))
 
 
 @cache

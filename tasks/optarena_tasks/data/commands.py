@@ -1,13 +1,14 @@
 """`optarena data`: status, fetch, import and verify."""
 
 import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import optarena
-from optarena.errors import unknown_name
+from optarena import UsageError
 from optarena.registry.plugins import Registry
 from optarena_tasks.data import download
 from optarena_tasks.data.dataset import Dataset
@@ -17,26 +18,35 @@ from optarena_tasks.data.inventory import Inventory, take_inventory
 from optarena_tasks.data.task import DataTask
 
 app = typer.Typer(help="Download, import and check the data of tasks.", no_args_is_help=True)
-TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task that `status` lists.")]
+TaskNames = Annotated[list[str], typer.Argument(metavar="TASK...", help="Tasks, or sets of them.")]
 
 
 @app.command()
-def status() -> None:
+def status(
+    tasks: Annotated[
+        list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks or sets; by default all.")
+    ] = None,
+) -> None:
     """Show which datasets and fitted oracles are on this machine."""
+    datasets = _chosen(tasks) if tasks else _datasets()
     print(f"Cache: {cache_folder()}\nOPTARENA_DATA: {own_folder() or 'not set'}\n")
-    for name, dataset in _datasets().items():
-        print(f"{name:16}{_state(take_inventory(dataset))}")
-        for oracle in sorted(oracle_folder().glob(f"{name}-oracle-*.npz")):
-            print(f"{'':16}oracle   {oracle}")
+    for dataset in datasets.values():
+        print(f"{dataset.name:19}{_state(take_inventory(dataset))}")
+        for oracle in sorted(oracle_folder().glob(f"{dataset.name}-oracle-*.npz")):
+            print(f"{'':19}oracle   {oracle}")
 
 
 @app.command()
-def fetch(task: TaskName) -> None:
-    """Download what a task lacks, replace what is damaged, and fit its oracle."""
-    if take_inventory(_dataset(task)).wanted:
-        download.fetch(_dataset(task))
-    optarena.load_task(task)
-    print(f"{task} is ready.")
+def fetch(tasks: TaskNames) -> None:
+    """Download what tasks lack, replace what is damaged, and fit their oracles."""
+
+    def fetch_one(label: str, dataset: Dataset) -> None:
+        if take_inventory(dataset).wanted:
+            download.fetch(dataset)
+        optarena.load_task(label)
+        print(f"{label} is ready.")
+
+    _for_each(tasks, fetch_one)
 
 
 @app.command("import")
@@ -48,26 +58,44 @@ def import_(
     print(f"Imported {len(imported)} file{'s' * (len(imported) > 1)} into {cache_folder()}")
     for name, dataset in _datasets().items():
         if any(f"data/{file}" in imported for file in dataset.files):
-            print(f"{name:16}{_state(take_inventory(dataset))}")
+            print(f"{name:19}{_state(take_inventory(dataset))}")
 
 
 @app.command()
-def verify(task: TaskName) -> None:
-    """Check a task's files, then compare its oracle with a sample of the labels."""
-    inventory = take_inventory(_dataset(task))
-    if inventory.wanted:
-        raise download.incomplete(inventory)
-    loaded = optarena.load_task(task)
-    facts = loaded.verification() if isinstance(loaded, DataTask) else loaded.details()
-    for name, value in facts.items():
-        print(f"{name:20}{value}")
+def verify(tasks: TaskNames) -> None:
+    """Check the files of tasks, and compare a fitted or simulated oracle with the labels."""
+
+    def verify_one(label: str, dataset: Dataset) -> None:
+        if (inventory := take_inventory(dataset)).wanted:
+            raise download.incomplete(inventory)
+        loaded = optarena.load_task(label)
+        facts = loaded.verification() if isinstance(loaded, DataTask) else loaded.details()
+        for name, value in {"task": label, "data": inventory.provenance, **facts}.items():
+            print(f"{name:20}{value}")
+        print()
+
+    _for_each(tasks, verify_one)
 
 
-def _dataset(task: str) -> Dataset:
-    name, datasets = task.partition("[")[0], _datasets()
-    if name not in datasets:
-        raise unknown_name("dataset", name, datasets)
-    return datasets[name]
+def _for_each(tasks: list[str], action: Callable[[str, Dataset], None]) -> None:
+    """One task's fault does not stop the others."""
+    faults = []
+    for label, dataset in _chosen(tasks).items():
+        try:
+            action(label, dataset)
+        except UsageError as error:
+            faults.append(str(error))
+    if faults:
+        raise UsageError("\n".join(faults))
+
+
+def _chosen(tasks: list[str]) -> dict[str, Dataset]:
+    """The datasets that these tasks and sets need, by the task's label."""
+    registry, datasets = Registry.installed(), _datasets()
+    specs = [spec for task in tasks for spec in registry.expand(task)]
+    if chosen := {s.label: datasets[s.entry.name] for s in specs if s.entry.name in datasets}:
+        return chosen
+    raise UsageError(f"There is no data to download for {', '.join(tasks)}.")
 
 
 def _datasets() -> dict[str, Dataset]:

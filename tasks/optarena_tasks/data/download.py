@@ -1,6 +1,7 @@
 """Downloads what is missing of a dataset, trying each source in turn."""
 
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,9 @@ from optarena_tasks.data.progress import progress_bars
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
+
+#: Seconds to wait before each further try, after a failure that may pass.
+_PAUSES = (0.5, 2.0)
 
 
 def obtain(dataset: Dataset) -> Inventory:
@@ -131,8 +135,17 @@ class _Bar:
 def _download(url: str, path: Path, bars: "Progress") -> None:
     import pooch
 
-    bar = _Bar(bars, bars.add_task(url.rpartition("/")[2]))
-    pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=(10, 60))(url, path, None)
+    for pause in (*_PAUSES, None):
+        bar = _Bar(bars, bars.add_task(url.rpartition("/")[2]))
+        try:
+            pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=(10, 60))(url, path, None)
+            return
+        except OSError as error:
+            status = getattr(getattr(error, "response", None), "status_code", 500)
+            passing = hasattr(error, "request") and (status >= 500 or status == 429)
+            if pause is None or not passing:
+                raise
+            time.sleep(pause)
 
 
 def _reason(error: Exception) -> str:

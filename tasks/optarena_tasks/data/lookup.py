@@ -15,7 +15,8 @@ class Lookup:
 
     def __init__(self, space: Space, x: Array, y: Array, unmeasured: float = math.nan) -> None:
         self.space = space
-        self.sizes = [int(size) for size in space.upper - space.lower + 1]
+        self.lower, upper = space.to_scale(np.array([space.lower, space.upper]))
+        self.sizes = [int(size) for size in upper - self.lower + 1]
         last = np.full(math.prod(self.sizes), -1)
         np.maximum.at(last, self.positions(x), np.arange(len(x)))
         self.values = np.where(last >= 0, y[last], y.dtype.type(unmeasured))
@@ -28,7 +29,14 @@ class Lookup:
     def positions(self, x: Array) -> Array:
         """Each design as a mixed-radix number, a column at a time to spare memory."""
         positions = np.zeros(len(x), dtype=np.int64)
-        for column, lower, size in zip(x.T, self.space.lower, self.sizes, strict=True):
+        for column, lower, size in zip(
+            self.space.to_scale(x).T, self.lower, self.sizes, strict=True
+        ):
             positions *= size
             positions += column.astype(np.int64) - int(lower)
         return positions
+
+    def designs(self, positions: Array) -> Array:
+        """The inverse of `positions`."""
+        places = np.column_stack(np.unravel_index(positions, self.sizes))
+        return self.space.from_scale(self.lower + places)

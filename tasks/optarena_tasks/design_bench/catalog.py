@@ -1,6 +1,6 @@
 """The datasets, in the layout that Design-Bench publishes them in, and who serves them."""
 
-from optarena_tasks.data import Archive
+from optarena_tasks.data.dataset import Archive
 from optarena_tasks.design_bench.packages import MORPHING_AGENTS, ROBEL
 from optarena_tasks.design_bench.shards import Shards
 

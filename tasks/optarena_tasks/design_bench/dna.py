@@ -1,8 +1,8 @@
 """The tasks whose designs are DNA sequences."""
 
 from optarena import Array, Optimum, Space
-from optarena_tasks.data import Lookup
 from optarena_tasks.data.inventory import Inventory
+from optarena_tasks.data.lookup import Lookup
 from optarena_tasks.design_bench import catalog
 from optarena_tasks.design_bench.options import TFBind10Options
 from optarena_tasks.design_bench.oracles.learned import Recipe, learned_oracle
@@ -28,6 +28,9 @@ class _Binding(DatasetTask):
     def predict(self, x: Array) -> Array:
         return self.oracle(x)
 
+    def agreement(self) -> dict[str, float]:
+        return {}  # the oracle is the labels, and replicates' noise would read as its error
+
 
 class TFBind8(_Binding):
     """Binding of the transcription factor SIX6 to every 8-mer (Barrera et al., 2016)."""
@@ -36,7 +39,10 @@ class TFBind8(_Binding):
 
 
 class TFBind10(_Binding):
-    """Binding of the transcription factor Pho4 to 10-mer flanks (Le et al., 2018)."""
+    """Pho4's binding energy ΔΔG to 10-mer flanks (Le et al., 2018).
+
+    Design-Bench maximises the label, and so looks for the weakest binding.
+    """
 
     dataset = catalog.TFBIND10
     Options = TFBind10Options

@@ -17,14 +17,27 @@ _PACKAGE = "optarena_tasks.design_bench"
 def _task(name: str, target: str, summary: str, options: type[Any] = DatasetOptions) -> TaskEntry:
     dataset = None if options is BridgeOptions else f"{_PACKAGE}.catalog:{name.upper()}"
     target = f"{_PACKAGE}.{target}"
-    return TaskEntry(name, f"Offline: {summary}", target, options, dataset, published_scores(name))
+    return TaskEntry(
+        name,
+        f"Offline: {summary}",
+        target,
+        options,
+        dataset,
+        published_scores(name),
+        "design-bench",
+    )
 
 
 @hookimpl
 def optarena_tasks() -> list[TaskEntry]:
     return [
         _task("tfbind8", "dna:TFBind8", "DNA 8-mers that bind SIX6"),
-        _task("tfbind10", "dna:TFBind10", "DNA 10-mers that bind Pho4", TFBind10Options),
+        _task(
+            "tfbind10",
+            "dna:TFBind10",
+            "DNA 10-mers that bind Pho4 most weakly (highest ΔΔG)",
+            TFBind10Options,
+        ),
         _task("utr", "dna:UTR", "DNA 50-mers with a high ribosome load"),
         _task(
             "superconductor",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optarena import Array, Categorical, Continuous, Integer
-from optarena.core.space import Variable
+from optarena.core.variables import Variable
 
 
 @dataclass(frozen=True)

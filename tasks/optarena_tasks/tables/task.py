@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from optarena import Array, Categorical, Data, Space, UsageError
+from optarena import Array, Categorical, Data, Ordinal, Space, UsageError
 from optarena.core.messages import say
-from optarena_tasks.data import Lookup
+from optarena_tasks.data.lookup import Lookup
 from optarena_tasks.data.task import DataTask
 from optarena_tasks.tables.plugin import TableOptions
 from optarena_tasks.tables.quality import Quality
@@ -92,7 +92,7 @@ def _within(space: Space, x: Array) -> Space:
     """The same variables, with each number bounded by its range in `x`."""
     return Space(
         variable
-        if isinstance(variable, Categorical)
+        if isinstance(variable, Categorical | Ordinal)
         else dataclasses.replace(variable, lower=float(column.min()), upper=float(column.max()))
         for variable, column in zip(space.variables, x.T, strict=True)
     )

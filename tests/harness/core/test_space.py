@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import optarena
 from optarena import Categorical, Continuous, Data, Integer, Space, UsageError
 
 MIXED = Space([Continuous("a", -2, 3), Integer("b", -1, 2), Categorical("c", "xyz")])
@@ -49,3 +50,54 @@ def test_a_bad_space_is_refused(make, cause):
 def test_top_rows_come_best_first_and_repeat_when_too_few():
     data = Data(np.array([[0.0], [1.0], [2.0]]), np.array([5.0, 9.0, 7.0]))
     assert data.top(4).x.ravel().tolist() == [1, 2, 0, 1]
+
+
+LAB = optarena.Space(
+    [
+        optarena.Continuous("rate", 1e-6, 0.1, log=True),
+        optarena.Ordinal("mesh", (80, 20, 40.5)),
+        optarena.Ordinal("heat", ("low", "high")),
+        *(optarena.Continuous(name, 5, top) for name, top in zip("abc", (90, 60, 20), strict=True)),
+        *(optarena.Integer(name, 0, 7) for name in "def"),
+    ],
+    sums=[("abc", 100), ("def", 10)],
+)
+
+
+@given(st.integers(0, 10_000), st.sampled_from([0, 0.01, 1, 100]))
+def test_levels_sums_and_bounds_are_kept_by_sampling_and_clipping(seed, spread):
+    rng = np.random.default_rng(seed)
+    drawn = LAB.sample(20, rng)
+    x = LAB.clip(drawn + rng.normal(0, spread, drawn.shape))
+    np.testing.assert_array_equal(LAB.clip(x), x)
+    assert spread or np.array_equal(x, drawn)
+    assert ((LAB.lower <= x) & (x <= LAB.upper)).all()
+    assert set(x[:, 1]) <= {20, 40.5, 80}
+    assert not (x[:, 6:] % 1).any()
+    np.testing.assert_allclose([x[:, 3:6].sum(1) / 10, x[:, 6:].sum(1)], 10)
+    np.testing.assert_allclose(LAB.from_scale(LAB.to_scale(x)), x)
+
+
+def test_a_log_scale_and_free_shares_are_sampled_evenly():
+    rng = np.random.default_rng(0)
+    assert np.median(np.log10(LAB.sample(4000, rng)[:, 0])) == pytest.approx(-3.5, abs=0.15)
+    mixture = optarena.Space([optarena.Continuous(name) for name in "abc"], sums=[("abc", 1)])
+    assert np.mean(mixture.sample(8000, rng) > 0.5) == pytest.approx(0.25, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("sums", "cause"),
+    [
+        ([("az", 1)], "Unknown variable"),
+        ([("ab", 3)], "cannot add up"),
+        ([("ac", 1)], "all continuous"),
+    ],
+)
+def test_an_impossible_sum_is_refused(sums, cause):
+    variables = [
+        optarena.Continuous("a", 0, 1),
+        optarena.Continuous("b", 0, 1),
+        optarena.Integer("c"),
+    ]
+    with pytest.raises(optarena.UsageError, match=cause):
+        optarena.Space(variables, sums)

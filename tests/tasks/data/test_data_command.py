@@ -100,10 +100,11 @@ def test_fetch_completes_a_partial_import(cli, zipped, serve, shared_data, monke
     assert mirror.asked == [f"/{Y}"]
 
 
-def test_verify_compares_the_oracle_with_the_labels_and_finds_damage(cli, own_copy):
+def test_verify_describes_the_task_and_finds_damage(cli, own_copy):
     code, out, _ = cli("data", "verify", "tfbind8")
-    facts = dict(line.split(maxsplit=1) for line in out.splitlines())
-    assert (code, facts["visible_rows"], facts["label_spearman"]) == (0, "32898", "1.0")
+    facts = dict(line.split(maxsplit=1) for line in out.strip().splitlines())
+    assert (code, facts["visible_rows"], facts["oracle"]) == (0, "32898", "table of measurements")
+    assert "label_spearman" not in facts  # a table has no error to measure
     (own_copy / Y).write_bytes(b"")
     assert cli("data", "verify", "tfbind8")[0] == 2
     assert states(cli)["tfbind8"] == "damaged"

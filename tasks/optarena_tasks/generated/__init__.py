@@ -1,0 +1,1 @@
+"""Offline tasks with a known optimum, which need no download and take an `instance` seed."""

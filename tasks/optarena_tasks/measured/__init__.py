@@ -1,0 +1,1 @@
+"""Measured landscapes: proteins, RNA, DNA and reaction screens, each scored by lookup."""
