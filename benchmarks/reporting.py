@@ -24,6 +24,7 @@ def trial(task, method, seed, rng):
     metrics = {name: float(column[-1]) for name, column in columns.items()}
     metrics |= {"best_norm": metrics["best"], "best_start": 0.4, "clipped": 0}
     metrics |= {} if noisy else {"drop": float(path.max() - path[-1]), "stability": 0.9}
+    metrics |= {} if noisy else dict.fromkeys(["top", "top_norm"], 0.9 * metrics["best"])
     record = Record(
         key=f"{task}-{method}-{seed}",
         method=METHODS[method],

@@ -27,6 +27,7 @@ from optarena.analysis.statistics import (
 )
 from optarena.core.messages import natural_order
 from optarena.core.space import Array
+from optarena.results.record import Metric
 from optarena.results.versions import plain_name, unversioned
 
 
@@ -86,7 +87,7 @@ class OverallStandings:
             [t.task for t in tasks if t not in self.tasks],
         )
         ranked = {task.ranked for task in self.tasks}
-        self.metric = ranked.pop() if len(ranked) == 1 else "best"
+        self.metric: Metric = ranked.pop() if len(ranked) == 1 else "best"
         self.ratio_tasks = [task for task in self.tasks if _has_ratio(task)]
         names = [t.facts.study or plain_name(unversioned(t.facts).task) for t in self.tasks]
         self.one_study = len(set(names)) == 1

@@ -4,8 +4,11 @@ The analysis is imported on first use: SciPy would double the start-up of every 
 """
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from optarena.api.selection import Patterns, renamed, select
+from optarena.planning.trials import Seeds
 from optarena.results.collection import Trials, open_folders
 from optarena.results.record import Metric
 
@@ -21,6 +24,24 @@ SLOWDOWN = 1.5
 
 class Results(Trials):
     """Trials, with `messages` about any that were left out."""
+
+    def select(
+        self,
+        methods: Patterns = (),
+        tasks: Patterns = (),
+        seeds: Seeds | None = None,
+        names: Mapping[str, str] | None = None,
+    ) -> "Results":
+        """Some of the trials. Ranks and tests are then worked out among those alone.
+
+        Args:
+            methods, tasks: labels, patterns with * and ?, or for tasks the names of sets.
+            seeds: as for `run`.
+            names: a display name for each label that is to have one.
+        """
+        return Results(
+            renamed(select(self.records, methods, tasks, seeds), names or {}), self.messages
+        )
 
     def leaderboard(
         self, published: bool = False, metric: Metric | None = None, summary: bool | None = None

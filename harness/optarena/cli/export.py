@@ -9,8 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from optarena.api.results import load_results
-from optarena.core.messages import say
+from optarena.cli.choosing import Methods, Names, Seeds, Tasks, chosen, opened
 from optarena.errors import UsageError
 from optarena.results.output import users_file
 from optarena.results.table_files import Format, format_of, write_table
@@ -18,6 +17,10 @@ from optarena.results.table_files import Format, format_of, write_table
 
 def export(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...")],
+    methods: Methods = None,
+    tasks: Tasks = None,
+    seeds: Seeds = None,
+    names: Names = None,
     format: Annotated[
         Format | None, Option(case_sensitive=False, help="Default: by --out's ending, or csv.")
     ] = None,
@@ -34,8 +37,7 @@ def export(
     format = format or format_of(out)
     if format in (Format.parquet, Format.xlsx) and out is None and sys.stdout.isatty():
         raise UsageError(f"{format} is binary: give --out FILE, or redirect the output.")
-    results = load_results(*folders, superseded=superseded, curves=curves)
-    say(*results.messages)
+    results = chosen(opened(folders, curves, superseded), methods, tasks, seeds, names)
     parts: Callable[[], Iterable[Any]] = results.designs_frames
     if not designs or not any(record.status == "ok" for record in results.records):
         frame = (

@@ -7,23 +7,31 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from optarena.api.results import load_results
-from optarena.core.messages import say
-from optarena.report.leaderboard import Format, Leaderboard
+from optarena.cli.choosing import Methods, Names, Published, Ranked, Seeds, Tasks, chosen, opened
+from optarena.report.leaderboard import Format
+from optarena.report.paper import Columns
 
 
 def leaderboard(
     folders: Annotated[list[Path], typer.Argument(help="Results folders, which are merged.")],
+    methods: Methods = None,
+    tasks: Tasks = None,
+    seeds: Seeds = None,
+    names: Names = None,
+    metric: Ranked = None,
+    summary: Annotated[
+        bool | None, typer.Option(help="The overall ranking alone. Default: past a few tasks.")
+    ] = None,
     format: Annotated[Format, typer.Option(help="How to write it.")] = "table",
-    published: Annotated[
-        bool, typer.Option("--published", help="Also show published scores, unranked.")
-    ] = False,
+    by: Annotated[
+        Columns | None, typer.Option(help="The columns of --format paper. Default: as fits a page.")
+    ] = None,
+    published: Published = False,
 ) -> None:
     """Rank methods on each task and across tasks, with intervals and controls."""
-    results = load_results(*folders, curves=False)
-    say(*results.messages)
-    board = Leaderboard(results.records, published)
+    results = chosen(opened(folders), methods, tasks, seeds, names)
+    board = results.leaderboard(published, metric, summary)
     if format == "table":
         Console().print(board, crop=False)
     else:
-        sys.stdout.write(board.render(format))
+        sys.stdout.write(board.render(format, by))

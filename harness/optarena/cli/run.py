@@ -1,5 +1,6 @@
 """`optarena run`."""
 
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,11 @@ from rich.console import Console
 from typer import Option
 
 from optarena.api import running
+from optarena.api.results import Results
+from optarena.cli.choosing import Ranked
 from optarena.core.messages import say
+from optarena.errors import UsageError
+from optarena.execution.debugging import trials_in_this_process
 from optarena.planning.request import resolve
 from optarena.planning.trials import DEFAULT_SEEDS, Group
 
@@ -39,15 +44,25 @@ def run(
         bool | None, Option(help="Add `random` and `best-known`, as by default.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the plan and run nothing.")] = False,
+    debug: Annotated[
+        bool, Option("--pdb", help="Run in this process, store nothing, and debug a failure.")
+    ] = False,
+    metric: Ranked = None,
+    summary: Annotated[
+        bool | None, Option(help="Print the overall ranking alone. Default: past a few tasks.")
+    ] = None,
 ) -> None:
     """Run methods on tasks, then print the leaderboard. With no arguments, run a quick suite.
 
     Running a command again runs only the trials that are missing, failed or out of date.
     """
     names = (methods or (), tasks or (), seeds)
-    if dry_run:
+    if dry_run or debug:
         groups, _ = resolve(*names, suite, controls=controls, threads=threads, timeout=timeout)
-        _print_plan(groups)
+        if dry_run:
+            _print_plan(groups)
+        else:
+            Console().print(_debug(groups, device).leaderboard(metric=metric, summary=summary))
         return
     try:
         results = running.run(
@@ -64,16 +79,33 @@ def run(
     except KeyboardInterrupt:
         say(f"Stopped. Finished trials are kept in {out}: run the same command to go on.")
         raise typer.Exit(130) from None
-    Console().print(results.leaderboard())
+    Console().print(results.leaderboard(metric=metric, summary=summary))
     if results.unloaded:
         say(f"Not run, as they failed to load: {', '.join(results.unloaded)}.")
     if failures := results.failures:
         say(
             f"{len(failures)} of {len(results)} trials did not finish. For their tracebacks: "
-            f"optarena report {out}, or optarena export {out} --format json"
+            f"optarena report {out}. To debug one, run it again with --pdb."
         )
     if failures or results.unloaded:
         raise typer.Exit(1)
+
+
+def _debug(groups: Sequence[Group], device: str) -> Results:
+    import bdb
+    import pdb
+
+    try:
+        return Results(trials_in_this_process(groups, device))
+    except bdb.BdbQuit:
+        raise typer.Exit(1) from None
+    except Exception as error:
+        if isinstance(error, UsageError) and error.__cause__ is None:
+            raise
+        cause = error.__cause__ if isinstance(error, UsageError) and error.__cause__ else error
+        say("".join(traceback.format_exception(cause, limit=-8)).rstrip())
+        pdb.post_mortem(cause.__traceback__)
+        raise typer.Exit(1) from None
 
 
 def _print_plan(groups: Sequence[Group]) -> None:

@@ -20,7 +20,9 @@ from optarena.core.messages import one_line
 from optarena.results.output import users_file
 
 INK, GREY = "#1f2933", "#7b8794"
+#: Sizes are in inches at a font of 9 points. For a paper, the figure and its font both shrink.
 WIDTH, HEIGHT = 6.0, 3.5
+_COLUMN_WIDTH, _COLUMN_FONT = 3.3, 6.0
 _LONGEST = 28
 _INCHES_A_LETTER = 0.072
 _PALETTE = """
@@ -29,6 +31,8 @@ _PALETTE = """
 """
 _STYLE = {
     "font.size": 9,
+    "figure.figsize": (WIDTH, HEIGHT),
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "text.color": INK,
     "text.parse_math": False,  # names are not formulas, even with a $ in them
@@ -72,9 +76,10 @@ _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
 @contextmanager
-def style() -> Iterator[None]:
+def style(for_paper: bool = False) -> Iterator[None]:
     """Draw and save figures within this, whatever the user's own Matplotlib settings."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    column = {"font.size": _COLUMN_FONT, "figure.figsize": (_COLUMN_WIDTH, 1)} if for_paper else {}
+    with matplotlib.style.context(["default", _STYLE, column]), warnings.catch_warnings():
         # The browser sets the text, with fonts that Matplotlib does not have.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
@@ -92,8 +97,13 @@ def short(name: str) -> str:
     return name if len(name) <= _LONGEST else f"{name[:12]}…{name[13 - _LONGEST :]}"
 
 
+def shrinkage() -> float:
+    """How much smaller than on the page everything is drawn."""
+    return float(matplotlib.rcParams["font.size"]) / 9
+
+
 def new_axes(
-    left: Iterable[str] = (), right: Iterable[str] = (), height: float = HEIGHT
+    left: Iterable[str] = (), right: Iterable[str] = (), height: float = HEIGHT, below: float = 0.5
 ) -> tuple[Figure, Axes]:
     """Axes with room for these names at their sides.
 
@@ -103,8 +113,14 @@ def new_axes(
         max((len(short(name)) * _INCHES_A_LETTER + 0.35 for name in names), default=least)
         for names, least in ((left, 0.8), (right, 0.25))
     )
-    figure = Figure((WIDTH, height))
-    box = (before / WIDTH, 0.5 / height, 1 - (before + after) / WIDTH, 1 - 0.62 / height)
+    width = matplotlib.rcParams["figure.figsize"][0] / shrinkage()
+    figure = Figure((width * shrinkage(), height * shrinkage()))
+    box = (
+        before / width,
+        below / height,
+        1 - (before + after) / width,
+        1 - (below + 0.12) / height,
+    )
     axes = figure.add_axes(box)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -124,11 +140,11 @@ def logarithmic(axes: Axes, which: str, linear_below: float | None = None) -> No
     axis.set_major_formatter(FuncFormatter(_tick))
 
 
-def label_rows(axes: Axes, names: list[str], first: int = 0) -> None:
+def label_rows(axes: Axes, names: list[str], first: float = 0) -> None:
     """Name the rows y = first, first + 1, … at the left. Ticks would take several times as long."""
-    for y, name in enumerate(names, first):
+    for y, name in enumerate(names):
         where = axes.get_yaxis_transform()
-        axes.text(-0.02, y, short(name), transform=where, ha="right", va="center")
+        axes.text(-0.02, first + y, short(name), transform=where, ha="right", va="center")
 
 
 def label_points(axes: Axes, points: list[tuple[str, float, float, str]]) -> None:
@@ -139,7 +155,7 @@ def label_points(axes: Axes, points: list[tuple[str, float, float, str]]) -> Non
     spots = to_axes.transform([(x, y) for _, x, y, _ in points])
     order = np.argsort(spots[:, 1], kind="stable")
     inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
-    steps = min(0.155 / inches, 1 / len(points)) * np.arange(len(points))
+    steps = min(0.155 * shrinkage() / inches, 1 / len(points)) * np.arange(len(points))
     # The mean of pushing names up and pushing them down keeps a cluster about its own middle.
     slack = spots[order, 1] - steps
     middle = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2

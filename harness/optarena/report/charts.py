@@ -1,13 +1,12 @@
-"""The figures of a task's trials, and of the ranking across tasks."""
+"""The figures of one task's trials."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optarena.analysis.overall import OverallStandings
 from optarena.analysis.standings import REACH, Standing, TaskStandings, sign, span
 from optarena.report import canvas
 from optarena.report.bands import Band, budget_band, search_band
@@ -15,39 +14,28 @@ from optarena.report.canvas import GREY, HEIGHT, INK, Chart
 
 #: The most methods in one figure, and the most whose curves share one.
 MAX_ROWS, MAX_CURVES = 30, 12
+#: Only the first few curves of a figure get a band, and a row shows this many seeds at most.
+_BANDS, _DOTS = 4, 20
+
+TIME_CAPTION = "Means over seeds. The time is the method's own, and is drawn as at least 1 ms."
 
 Colours = Mapping[str, str]
 
 
-def task_charts(task: TaskStandings, colours: Colours) -> Iterator[Chart]:
-    """Every figure that the task's trials have the data for."""
+def task_charts(task: TaskStandings, colours: Colours, brief: bool = False) -> Iterator[Chart]:
+    """Every figure that the task's trials have the data for, or if `brief` the seeds' alone."""
     if not (finished := [row for row in task.rows if row.finished]):
+        return
+    rows, remark = drawn(finished)
+    yield _seeds(task, rows, colours, remark)
+    if brief:
         return
     if task.facts.setting != "offline":
         yield from _progress(task, finished, colours)
     else:
         yield from _degradation(finished, "best", colours)
         yield from _degradation(finished, "median", colours)
-    rows, remark = drawn(finished)
-    yield _seeds(task, rows, colours, remark)
     yield from _cost(task, rows, colours, remark)
-
-
-def overall_chart(overall: OverallStandings, colours: Colours) -> Iterator[Chart]:
-    """The interquartile means and their intervals, for the methods that have one."""
-    if not (rows := [row for row in overall.rows if row.iqm is not None][:MAX_ROWS]):
-        return
-    figure, axes = _row_axes([row.method for row in rows], least=1.6)
-    shades = [colours[row.method] for row in rows]
-    low, middle, high = np.array([(row.low, row.iqm, row.high) for row in rows], dtype=float).T
-    axes.hlines(range(len(rows)), low, high, shades, linewidth=7, alpha=0.35)
-    axes.scatter(middle, range(len(rows)), 28, shades, zorder=3)
-    # Unfinished trials can leave an interval without a lower end, so its bar runs off the figure.
-    left, _ = axes.set_xlim(axes.get_xlim())
-    open_ended = np.where(np.isnan(low), left, np.nan)
-    axes.hlines(range(len(rows)), open_ended, high, shades, linewidth=7, alpha=0.35)
-    axes.set_xlabel("interquartile mean of normalised scores")
-    yield Chart("iqm", "Across tasks", "Bars are 95% stratified bootstrap intervals.", figure)
 
 
 def drawn(rows: list[Standing], limit: int = MAX_ROWS) -> tuple[list[Standing], str]:
@@ -56,7 +44,7 @@ def drawn(rows: list[Standing], limit: int = MAX_ROWS) -> tuple[list[Standing], 
     return shown, "" if len(shown) == len(rows) else f" {len(shown)} of {len(rows)} methods shown."
 
 
-def _row_axes(names: list[str], least: float = HEIGHT) -> tuple[Figure, Axes]:
+def row_axes(names: list[str], least: float = HEIGHT) -> tuple[Figure, Axes]:
     figure, axes = canvas.new_axes(left=names, height=max(least, 0.7 + 0.19 * len(names)))
     axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6))
     canvas.label_rows(axes, names)
@@ -64,11 +52,11 @@ def _row_axes(names: list[str], least: float = HEIGHT) -> tuple[Figure, Axes]:
 
 
 def _seeds(task: TaskStandings, rows: list[Standing], colours: Colours, remark: str) -> Chart:
-    figure, axes = _row_axes([row.method for row in rows])
+    figure, axes = row_axes([row.method for row in rows])
     _scale(axes, "x", task, [value for row in rows for value in row.values(task.metric)])
     rng, bars = np.random.default_rng(0), []
     for y, row in enumerate(rows):
-        values = row.values(task.metric)
+        values = row.values(task.metric)[:_DOTS]
         jitter = rng.uniform(-0.22, 0.22, len(values))
         axes.plot(values, y + jitter, "o", color=colours[row.method], ms=4.5, mew=0, alpha=0.6)
         if found := row.estimate(task.metric):
@@ -77,7 +65,9 @@ def _seeds(task: TaskStandings, rows: list[Standing], colours: Colours, remark: 
     at, mean, margin = np.reshape(bars, (-1, 3)).T
     axes.hlines(at, mean - margin, mean + margin, INK, linewidth=1.2, zorder=3)
     axes.plot(mean, at, "|", color=INK, ms=9, mew=1.8)
-    caption = "A dot for each seed; the black mark is the mean, with its 95% interval."
+    caption = (
+        f"A dot for each seed, up to {_DOTS}; the black mark is the mean, with its 95% interval."
+    )
     if control := next((row for row in rows if row.is_control), None):
         axes.axvline(control.mean(task.metric) or 0, color=GREY, linestyle="--", linewidth=1)
         caption += " The dashed line is the stronger control."
@@ -97,7 +87,9 @@ def _progress(task: TaskStandings, rows: list[Standing], colours: Colours) -> It
         _scale(axes, "y", task, [y for _, band in bands for y in (band.low.min(), band.high.max())])
         _draw_bands(axes, bands, colours, steps=True)
         axes.set(xlabel="evaluations", ylabel=_axis_name(task))
-        caption = "What each method would recommend so far: the median seed, within the quartiles."
+        caption = (
+            "What each method would recommend so far: the median seed. Leaders have quartiles."
+        )
         yield Chart(task.metric, f"{task.metric.title()} over the budget", caption + remark, figure)
 
 
@@ -113,7 +105,7 @@ def _degradation(rows: list[Standing], metric: str, colours: Colours) -> Iterato
         figure, axes = canvas.new_axes(right=[row.method for row, _ in bands])
         _draw_bands(axes, bands, colours, steps=False)
         axes.set(xlabel="share of the search done (%)", ylabel=f"true score of the {metric} design")
-        caption = "Means with 95% bands. A line that turns back has trusted its surrogate too far."
+        caption = "Means; leaders have 95% bands. A line that turns back has trusted its surrogate too far."
         title = f"The {metric} design during the search"
         yield Chart(f"degradation-{metric}", title, caption + remark, figure)
 
@@ -121,18 +113,18 @@ def _degradation(rows: list[Standing], metric: str, colours: Colours) -> Iterato
 def _draw_bands(
     axes: Axes, bands: list[tuple[Standing, Band]], colours: Colours, steps: bool
 ) -> None:
-    shade = min(0.14, 0.6 / len(bands))
-    for row, band in reversed(bands):
-        colour, single = colours[row.method], len(band.x) == 1
+    for row, band in bands[:_BANDS]:
         axes.fill_between(
             band.x,
             band.low,
             band.high,
-            color=colour,
-            alpha=shade,
-            lw=0,
             step="post" if steps else None,
+            color=colours[row.method],
+            alpha=0.14,
+            lw=0,
         )
+    for row, band in reversed(bands):
+        colour, single = colours[row.method], len(band.x) == 1
         axes.plot(
             band.x,
             band.centre,
@@ -154,24 +146,34 @@ def _draw_bands(
 def _cost(
     task: TaskStandings, rows: list[Standing], colours: Colours, remark: str
 ) -> Iterator[Chart]:
-    # A control can take microseconds, which would stretch the axis over empty decades.
     points = [
-        (row.method, max(row.seconds, 1e-3), mean, colours[row.method])
+        (row.method, row.seconds, mean, colours[row.method])
         for row in rows
         if row.seconds is not None and (mean := row.mean(task.metric)) is not None
     ]
-    if not points:
-        return
+    if points:
+        figure, axes = time_axes(points, lambda axes, means: _scale(axes, "y", task, means))
+        axes.set_ylabel(_axis_name(task))
+        yield Chart("time", "Score against time", TIME_CAPTION + remark, figure)
+
+
+def time_axes(
+    points: list[tuple[str, float, float, str]],
+    scale: Callable[[Axes, Sequence[float]], None] = lambda axes, scores: None,
+) -> tuple[Figure, Axes]:
+    """Each (name, seconds, score, colour), named at the side."""
+    # A control can take microseconds, which would stretch the axis over empty decades.
+    points = [(name, max(seconds, 1e-3), score, colour) for name, seconds, score, colour in points]
     names, seconds, means, shades = zip(*points, strict=True)
     figure, axes = canvas.new_axes(right=names, height=max(HEIGHT, 0.7 + 0.16 * len(points)))
     canvas.logarithmic(axes, "x")
-    _scale(axes, "y", task, means)
-    axes.scatter(seconds, means, 42, list(shades), edgecolors="white", linewidths=0.6, zorder=3)
+    scale(axes, means)
+    size = 42 * canvas.shrinkage() ** 2
+    axes.scatter(seconds, means, size, list(shades), edgecolors="white", linewidths=0.6, zorder=3)
     low, high = math.floor(math.log10(min(seconds))), math.floor(math.log10(max(seconds))) + 1
-    axes.set(xlim=(10.0**low / 1.5, 10.0**high), xlabel="seconds a trial", ylabel=_axis_name(task))
+    axes.set(xlim=(10.0**low / 1.5, 10.0**high), xlabel="seconds a trial")
     canvas.label_points(axes, points)
-    caption = "Means over seeds. The time is the method's own, and is drawn as at least 1 ms."
-    yield Chart("time", "Score against time", caption + remark, figure)
+    return figure, axes
 
 
 def _scale(axes: Axes, which: str, task: TaskStandings, values: Sequence[float]) -> None:

@@ -29,12 +29,12 @@ _LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "…": r"\dots{}",
 }
 # LaTeX sets \@nodocument to \relax at \begin{document}, so the file compiles alone or by \input.
-_LATEX_START = r"""% Compile this file, or \input it into a document that loads booktabs.
+_LATEX_START = r"""% Compile this, or \input it into a paper that loads booktabs and graphicx.
 \expandafter\ifx\csname @nodocument\endcsname\relax
   \def\optarenaend{}
 \else
   \documentclass{article}
-  \usepackage{booktabs}
+  \usepackage{booktabs,graphicx}
   \usepackage[margin=2cm]{geometry}
   \def\optarenaend{\end{document}}
   \begin{document}
@@ -60,28 +60,36 @@ def markdown(blocks: Blocks) -> str:
 
 
 def latex(blocks: Blocks) -> str:
-    parts = [_LATEX_START]
+    parts = []
     for block in blocks:
         if isinstance(block, str):
-            parts.append(rf"\noindent{{\footnotesize {_latex(block)}\par}}")
+            parts.append(rf"\noindent{{\footnotesize {latex_text(block)}\par}}")
             continue
         columns = "".join("l" if i in block.names else "r" for i in range(len(block.header)))
         # Braces keep a cell that starts with [ or * from being read as an argument of \\.
         header, *rows = (
-            " & ".join(f"{{{_latex(cell)}}}" for cell in cells) + r" \\"
+            " & ".join(f"{{{latex_text(cell)}}}" for cell in cells) + r" \\"
             for cells in [block.header, *(row.cells for row in block.rows)]
         )
         lines = [
             r"\begin{flushleft}",
-            rf"\textbf{{{_latex(block.title)}}} ({_latex(block.subtitle)})",
+            rf"\textbf{{{latex_text(block.title)}}} ({latex_text(block.subtitle)})",
             r"\par\nopagebreak\smallskip",
             *[rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule"],
             *[*rows, r"\bottomrule", r"\end{tabular}\par\nopagebreak\smallskip"],
-            *(rf"{{\footnotesize {_latex(note)}\par}}" for note in block.warnings + block.notes),
+            *(
+                rf"{{\footnotesize {latex_text(note)}\par}}"
+                for note in block.warnings + block.notes
+            ),
             r"\end{flushleft}",
         ]
         parts.append("\n".join(lines))
-    return "\n\n".join([*parts, r"\optarenaend"]) + "\n"
+    return latex_document(parts)
+
+
+def latex_document(parts: Iterable[str]) -> str:
+    """A file that compiles alone, and by \\input in a paper."""
+    return "\n\n".join([_LATEX_START, *parts, r"\optarenaend"]) + "\n"
 
 
 def html_blocks(blocks: Blocks) -> str:
@@ -124,7 +132,7 @@ def _markdown(text: str) -> str:
     return re.sub(r"(?<!\w)@(?=\w)", "@&#8288;", escaped)
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     escaped = "".join(map(_latex_character, re.sub("-(?=-)", "-\0", one_line(text))))
     return escaped.replace("\0", "{}")
 

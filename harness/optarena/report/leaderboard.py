@@ -14,6 +14,7 @@ from optarena.analysis.rankings import Rankings
 from optarena.analysis.standings import Standing, TaskStandings
 from optarena.errors import unknown_name
 from optarena.report import formats, layout, overall_layout, terminal
+from optarena.report.paper import Columns, paper_tables
 from optarena.report.published import mismatch, published_scores
 from optarena.report.tables import Table
 from optarena.results.record import Metric, Record
@@ -23,7 +24,7 @@ from optarena.results.versions import unversioned
 if TYPE_CHECKING:
     import pandas as pd
 
-Format = Literal["table", "markdown", "csv", "json", "latex"]
+Format = Literal["table", "markdown", "csv", "json", "latex", "paper"]
 #: With more tasks than this, a terminal shows the overall rankings alone.
 FEW_TASKS = 4
 
@@ -46,13 +47,18 @@ class Leaderboard(Rankings):
         metric: Metric | None = None,
         summary: bool | None = None,
     ) -> None:
-        super().__init__(records, metric)
-        labels = {task.task: unversioned(task.facts).task for task in self.tasks}
-        self.published = published_scores(labels) if published else {}
+        self._records, self._metric = list(records), metric
+        super().__init__(self._records, metric)
+        self._labels = {task.task: unversioned(task.facts).task for task in self.tasks}
+        self.published = published_scores(self._labels) if published else {}
         self.summary = summary
 
-    def render(self, format: Format = "table") -> str:
-        """The leaderboard as text. A table is 80 columns wide and has no colour."""
+    def render(self, format: Format = "table", by: Columns | None = None) -> str:
+        """The leaderboard as text. A table is 80 columns wide and has no colour.
+
+        Args:
+            by: the columns of the "paper" format; by default, tasks if there are few.
+        """
         match format:
             case "table":
                 return "".join(
@@ -62,6 +68,8 @@ class Leaderboard(Rankings):
                 return formats.markdown(self._blocks(wide=True))
             case "latex":
                 return formats.latex(self._blocks())
+            case "paper":
+                return self._paper(by)
             case "json":
                 options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
                 return orjson.dumps(self.to_dict(), option=options).decode()
@@ -138,6 +146,15 @@ class Leaderboard(Rankings):
 
     def _repr_html_(self) -> str:
         return formats.html_blocks(self._blocks(wide=True))
+
+    def _paper(self, by: Columns | None) -> str:
+        found = published_scores(self._labels)
+        same = {
+            task: each for task, each in found.items() if not mismatch(self._labels[task], each)
+        }
+        # Papers report `best`, so beside their scores that is the default.
+        rankings = Rankings(self._records, "best") if same and self._metric is None else self
+        return paper_tables(rankings.overall, same, by)
 
     def _blocks(self, wide: bool = False, brief: bool = False) -> list[Table | str]:
         if not self.tasks:

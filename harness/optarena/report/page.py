@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -19,16 +20,18 @@ from optarena.report import canvas, charts, layout, overall_layout, provenance
 from optarena.report.canvas import Chart
 from optarena.report.formats import html_table
 from optarena.report.landscape import landscape
-from optarena.report.leaderboard import Leaderboard
+from optarena.report.leaderboard import FEW_TASKS, Leaderboard
+from optarena.report.overall_charts import overall_charts
 from optarena.report.tables import Table
 from optarena.results.collection import Trials
 from optarena.results.output import users_file
-from optarena.results.record import Record
+from optarena.results.record import Metric, Record
 
-FigureFormat = Literal["svg", "png"]
+FigureFormat = Literal["svg", "png", "pdf"]
 
-#: Later tasks get tables alone, unless figures are being saved: each task's take a while to draw.
-ILLUSTRATED_TASKS = 20
+#: Figures take a while to draw. Unless they are being saved, with more tasks than the first number
+#: each gets one, and only as many tasks as the second get any.
+_DETAILED_TASKS, _ILLUSTRATED_TASKS = 12, 60
 #: The most distinct failures, and the most distinct notes, that are written out.
 _LISTED = 200
 
@@ -50,6 +53,7 @@ class Section:
     anchor: str
     table: Table
     extras: list[Table]
+    folded: bool
     pictures: list[Picture] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -59,6 +63,7 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     published: bool = False,
+    metric: Metric | None = None,
     figures: str | os.PathLike[str] | None = None,
     figure_format: FigureFormat = "svg",
 ) -> None:
@@ -66,64 +71,83 @@ def write_report(
 
     Args:
         published: also show published scores, apart from the measured ones.
-        figures: a folder in which to save each figure as well.
+        metric: what offline tasks are ranked by; by default `top`.
+        figures: a folder in which to save each figure too. A PDF has a paper's column width.
     """
     path, folder = Path(os.path.expanduser(path)), Path(figures) if figures else None
     if path.suffix.lower() not in (".html", ".htm") and path.is_file():
         raise UsageError(f"{path} exists and is not an HTML file, so it is left as it is.")
-    board = Leaderboard(results.records, published)
-    with canvas.style():
-        sections = _sections(results, board, folder, figure_format)
+    board = Leaderboard(results.records, published, metric)
+    sections = _sections(results, board, folder, figure_format)
     with users_file(path) as file:
         file.write(_render(results, board, sections).encode(errors="replace"))
 
 
 def _sections(
-    results: Trials, board: Leaderboard, folder: Path | None, suffix: str
+    results: Trials, board: Leaderboard, folder: Path | None, suffix: FigureFormat
 ) -> list[Section]:
     sections: list[Section] = []
     anchors = {"failures", "notes", "provenance", "commands"}
     ranked: list[OverallStandings | TaskStandings] = [*board.overall, *board.tasks]
     colours = canvas.colours((row.method, row.is_control) for each in ranked for row in each.rows)
 
-    def add(table: Table, *extras: Table | None) -> None:
-        anchor = re.sub(r"[^a-z0-9]+", "-", table.title.lower())[:60].strip("-") or "task"
+    def add(table: Table, *extras: Table | None, folded: bool = False) -> None:
+        anchor = _slug(table.title) or "task"
         while anchor in anchors:
             anchor += f"-{len(sections)}"
         anchors.add(anchor)
-        sections.append(Section(anchor, table, list(filter(None, extras))))
+        sections.append(Section(anchor, table, list(filter(None, extras)), folded))
 
-    def draw(drawn: Iterable[Chart | None]) -> None:
-        for chart in filter(None, drawn):
-            name = f"{sections[-1].anchor}-{chart.name}"
-            picture = Picture(name, chart.title, chart.caption, Markup(chart.svg()))
-            sections[-1].pictures.append(picture)
-            if folder:
-                chart.save(folder / f"{name}.{suffix}")
+    def draw(drawn: Callable[[], Iterable[Chart | None]]) -> None:
+        """Into the last section. A paper's figures have another size, so they are drawn again."""
+        section = sections[-1]
+        with canvas.style():
+            for chart in filter(None, drawn()):
+                name = f"{section.anchor}-{_slug(chart.name)}"
+                section.pictures.append(
+                    Picture(name, chart.title, chart.caption, Markup(chart.svg()))
+                )
+                if folder and suffix != "pdf":
+                    chart.save(folder / f"{name}.{suffix}")
+        if folder and suffix == "pdf":
+            with canvas.style(for_paper=True):
+                for chart in filter(None, drawn()):
+                    chart.save(folder / f"{section.anchor}-{_slug(chart.name)}.pdf")
 
+    alone = {}
     for overall in board.overall:
-        if len(overall.tasks) > 1:
-            add(
-                overall_layout.overall_table(overall, wide=True),
-                overall_layout.parts_table(overall, board.parts(overall)),
-                overall_layout.pairwise_table(overall),
-            )
-            draw(charts.overall_chart(overall, colours))
-    for index, task in enumerate(board.tasks):
-        add(
-            layout.task_table(task, wide=True),
-            layout.published_table(task, board.published.get(task.task)),
-        )
-        if index >= ILLUSTRATED_TASKS and not folder:
-            remark = f"Figures stop after {ILLUSTRATED_TASKS} tasks; --figures DIR draws them all."
-            sections[-1].remarks.append(remark)
+        if len(overall.tasks) == 1:
+            alone[overall.tasks[0].task] = overall
             continue
-        try:
-            draw([landscape(task, results, colours)])
-        except UsageError as error:
-            sections[-1].remarks.append(f"The picture of the task is left out: {error}")
-        draw(charts.task_charts(task, colours))
+        parts = overall_layout.parts_table(overall, board.parts(overall))
+        add(
+            overall_layout.overall_table(overall, wide=True),
+            parts,
+            overall_layout.pairwise_table(overall),
+        )
+        draw(partial(overall_charts, overall, colours))
+    brief = len(board.tasks) > _DETAILED_TASKS and not folder
+    for index, task in enumerate(board.tasks):
+        published = layout.published_table(task, board.published.get(task.task))
+        add(layout.task_table(task, wide=True), published, folded=len(board.tasks) > FEW_TASKS)
+        if brief:
+            sections[-1].remarks.append(
+                "With this many tasks, --figures DIR draws all their figures."
+            )
+        else:
+            try:
+                draw(lambda task=task: [landscape(task, results, colours)])  # type: ignore[misc]
+            except UsageError as error:
+                sections[-1].remarks.append(f"The picture of the task is left out: {error}")
+        if not brief or index < _ILLUSTRATED_TASKS:
+            draw(partial(charts.task_charts, task, colours, brief))
+        if task.task in alone:
+            draw(partial(overall_charts, alone[task.task], colours))
     return sections
+
+
+def _slug(title: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", title.lower())[:60].strip("-")
 
 
 def _render(results: Trials, board: Leaderboard, sections: list[Section]) -> str:

@@ -1,10 +1,12 @@
 """A set of trials: opened from folders, merged, and with older versions set aside."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from optarena.core.messages import natural_order
 from optarena.core.space import Array
 from optarena.errors import UsageError
 from optarena.results import store
@@ -28,7 +30,8 @@ class Trials:
         messages: Iterable[str] = (),
         unloaded: Mapping[str, str] | None = None,
     ) -> None:
-        self.records = sorted(records, key=lambda record: (record.task, record.method, record.seed))
+        order = functools.cache(natural_order)
+        self.records = sorted(records, key=lambda r: (order(r.task), order(r.method), r.seed))
         self.messages, self.unloaded = list(messages), dict(unloaded or {})
 
     @property

@@ -5,6 +5,7 @@ from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from optarena.results.record import Designs, Record
@@ -23,7 +24,16 @@ _METRICS = (
     "distinct",
     "drop",
 )
-_LAST = ("bridge", "threads", "hardware", "peak_gpu_bytes", "method_digest", "task_digest")
+_LAST = (
+    "bridge",
+    "threads",
+    "hardware",
+    "peak_gpu_bytes",
+    "family",
+    "split",
+    "method_digest",
+    "task_digest",
+)
 
 
 def trials_frame(records: Sequence[Record]) -> pd.DataFrame:
@@ -31,10 +41,18 @@ def trials_frame(records: Sequence[Record]) -> pd.DataFrame:
     rows = [
         {name: getattr(record, name) for name in (*_FIRST, *_LAST, "message")}
         | record.metrics
-        | {"notes": "; ".join(record.notes)}
+        | {"notes": "; ".join(record.notes), "setting": record.terms}
+        | {f"method.{name}": _cell(value) for name, value in record.method_options.items()}
+        | {f"task.{name}": _cell(value) for name, value in record.task_options.items()}
         for record in records
     ]
-    return pd.DataFrame(rows, columns=[*_FIRST, *_METRICS, *metrics, *_LAST, "notes", "message"])
+    options = sorted({name for row in rows for name in row if "." in name}.difference(metrics))
+    columns = [*_FIRST, *_METRICS, *metrics, *_LAST, "notes", "message", "setting", *options]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _cell(option: Any) -> Any:
+    return orjson.dumps(option).decode() if isinstance(option, list | dict) else option
 
 
 def curves_frame(records: Iterable[Record]) -> pd.DataFrame:

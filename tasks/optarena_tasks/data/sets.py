@@ -7,7 +7,7 @@ from optarena import TaskEntry, TaskSet
 
 def with_splits(name: str, summary: str, entries: Sequence[TaskEntry]) -> list[TaskSet]:
     """The set of all the entries, and its `-dev` and `-test` halves."""
-    uses = {"dev": "to choose defaults on", "test": "held out, to report on"}
+    uses = {"dev": "for choosing defaults", "test": "held out, for reporting"}
     halves = [
         TaskSet(
             f"{name}-{split}",

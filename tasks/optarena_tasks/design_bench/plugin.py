@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from optarena import TaskEntry, hookimpl
+from optarena import TaskEntry, TaskSet, hookimpl
 from optarena_tasks.design_bench.options import (
     BridgeOptions,
     DatasetOptions,
@@ -59,4 +59,12 @@ def optarena_tasks() -> list[TaskEntry]:
             "any task of the design-bench package, from its own interpreter",
             BridgeOptions,
         ),
+    ]
+
+
+@hookimpl
+def optarena_sets() -> list[TaskSet]:
+    names = [entry.name for entry in optarena_tasks() if entry.dataset]
+    return [
+        TaskSet("design-bench-all", "Offline: tfbind8, utr and Design-Bench's other tasks", names)
     ]

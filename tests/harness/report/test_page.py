@@ -31,7 +31,7 @@ def picture(records):
 def test_the_page_has_every_part_and_needs_no_other_file(page):
     text = page.read_text(encoding="utf-8")
     figures = {name.rpartition("-")[2] for name in re.findall('data-name="(.*?)"', text)}
-    assert figures == {"iqm", "seeds", "best", "regret", "time", "landscape"}
+    assert figures == {"iqm", "profiles", "map", "seeds", "best", "regret", "time", "landscape"}
     for part in ("Probability of improvement", "Failures and skips", "abacus", "optarena run"):
         assert part in text
     assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', text))

@@ -26,8 +26,9 @@ def test_it_keeps_the_contract_and_each_instance_is_another_problem(name):
 def test_an_ehrlich_function_reaches_one_and_a_banned_pair_scores_nothing(name, instance):
     task = optarena.load_task(name, instance=instance)
     broken = task.solution.copy()
-    broken[-2:] = np.argwhere(~task.allowed)[0]
-    assert task.evaluate([task.solution, broken]).tolist() == [1, 0]
+    assert task.evaluate([task.solution]) == 1
+    for broken[-2:] in np.argwhere(~task.allowed):
+        assert task.evaluate([broken]) == 0
 
 
 @pytest.mark.parametrize(("length", "letters", "k"), [(8, 3, 1), (7, 3, 2), (12, 2, 3)])
