@@ -1,6 +1,5 @@
 """How designs move up the prediction: Langevin chains, and the risk that slows the search."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,22 +11,24 @@ from optarena_arcoo.options import ArcooOptions
 
 #: The authors' m, for numbers in their own units and for logits.
 _M_RAW, _M_LOGITS = 0.02, 2.0
-#: Ours. A longer sequence spreads its gradient thinner, yet each token needs the same push to flip.
-_M_STANDARDISED, _M_ONEHOT_PER_ROOT_D = 0.06, 1 / 70
+#: Ours, for standardised numbers and for one-hot classes.
+_M_STANDARDISED, _M_ONEHOT = 0.06, 0.05
 _NOISE = 1e-3
 
 
 class Ascent:
-    """Steps of m·√d times a direction. d counts the variables, or with logits the coordinates."""
+    """Steps of m times the encoding's `step_scale`, which is set where a chain or search starts."""
 
     def __init__(self, encoding: Encoding, options: ArcooOptions) -> None:
         self._encoding, self._project = encoding, options.project
-        root_d = math.sqrt(encoding.size if encoding.logits else encoding.space.dim)
         m_numbers = _M_STANDARDISED if options.standardize else _M_RAW
-        m_categories = _M_LOGITS if encoding.logits else _M_ONEHOT_PER_ROOT_D * root_d
-        m = torch.full((encoding.size,), options.m or m_categories, device=encoding.device)
-        m[: encoding.n_numeric] = options.m or m_numbers
-        self.rate = m * root_d
+        m_categories = _M_LOGITS if encoding.logits else _M_ONEHOT
+        self._m = torch.full((encoding.size,), options.m or m_categories, device=encoding.device)
+        self._m[: encoding.n_numeric] = options.m or m_numbers
+
+    def start(self, slope: Tensor) -> None:
+        """Set the step from the slopes at the starting designs."""
+        self.rate = self._m * self._encoding.step_scale(slope.float())
 
     def step(self, z: Tensor, direction: Tensor) -> Tensor:
         """z moved once along `direction`."""
@@ -42,6 +43,7 @@ class Ascent:
         generator: torch.Generator | None = None,
     ) -> Tensor:
         """The end of `k` Langevin steps from z. Their noise fades to 0, and needs a generator."""
+        self.start(gradient(z))
         for left in reversed(range(k)):
             if generator is not None:
                 noise = torch.randn(z.shape, generator=generator, device=z.device)

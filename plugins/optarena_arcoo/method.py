@@ -24,7 +24,8 @@ class Arcoo(SurrogateMethod):
       takes both losses, and negatives come from a pool, as in the paper's Algorithm 1.
     - Numbers are standardised and kept in bounds, so that no unit or origin changes the search.
     - Categories are one-hot. Logits single out class 0, and their large steps end on few designs.
-    - On long DNA-like sequences the shared layer is a convolution.
+    - On sequences the shared layer is a convolution, if held-out rows favour one.
+    - Where two searches end on one design, the next best takes its place.
 
     Both guard against E_Q ≤ E_P, which the paper leaves open.
     """
@@ -39,6 +40,7 @@ class Arcoo(SurrogateMethod):
         gradient = PredictionGradient(model)
         z = self.surrogate.encoding.encode(self.starts())
 
+        ascent.start(gradient(z))
         steps, risk = options.steps, None
         if options.variant == "arcoo":
             image = ascent.chain(z, gradient, options.risk_k)
@@ -66,4 +68,4 @@ class Arcoo(SurrogateMethod):
 
     def _designs(self, z: Tensor) -> Array:
         x = self.surrogate.encoding.decode(z)
-        return self.best_first(x, self.surrogate.predict(x)[0])
+        return self.hand_over(x, lambda x: self.surrogate.predict(x)[0], self.options.distinct)

@@ -15,13 +15,13 @@ class ArcooOptions:
         "arcoo", "Ablations: se-ga ascends at a constant step; s-ga also trains no energy"
     )
     m: float | None = option(
-        None, "Step over √d: 0.06 for numbers (0.02 raw), √d/70 for one-hot, 2 for logits", gt=0
+        None, "Step: 0.06 for numbers (0.02 raw), 0.05 for one-hot classes, 2 for logits", gt=0
     )
     steps: int = option(200, "Search steps", ge=0, le=100_000)
     train_k: int = option(64, "Langevin steps that make a training negative", ge=1, le=10_000)
     risk_k: int = option(64, "Langevin steps that set the high-risk energy E_Q", ge=1, le=10_000)
     width: int = option(128, "Units in each hidden layer", ge=1, le=8192)
-    motifs: bool = option(True, "On long DNA-like sequences, make the shared layer a convolution")
+    motifs: bool = option(True, "Make the shared layer a convolution, if held-out rows favour one")
     dropout: float = option(0.0, "Dropout rate in training and its chains", ge=0, le=0.9)
     epochs: int = option(32, "Passes over the data", ge=1)
     min_updates: int = option(400, "Train on at least this many minibatches", ge=0)
@@ -41,6 +41,7 @@ class ArcooOptions:
     categories: Literal["onehot", "logits"] = option("onehot", "How categories are relaxed")
     standardize: bool = option(True, "Standardise numeric variables, so that units do not matter")
     project: bool = option(True, "Keep numeric variables in bounds at every step")
+    distinct: bool = option(True, "Replace copies of a design by the best designs near them")
     bfloat16: bool = option(False, "Run training chains in bfloat16 where the processor has it")
 
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
@@ -60,6 +61,7 @@ class ArcooOptions:
             "categories": "logits",
             "standardize": False,
             "project": False,
+            "distinct": False,
             "bfloat16": True,
         }
     }

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from optarena import Array, Data, Space
-from optarena.toolkit import Encoding, Motifs, Scaler, torch_generator
+from optarena.toolkit import Encoding, Motifs, Scaler, motifs_help, torch_generator
 from optarena_arcoo.dynamics import Ascent
 from optarena_arcoo.model import DualHead
 from optarena_arcoo.options import ArcooOptions
@@ -32,7 +32,8 @@ class FittedSurrogate:
         self.ascent = Ascent(encoding, options)
         self.has_energy = options.variant != "s-ga"
         generator = torch_generator(rng, device)
-        motifs = Motifs(encoding, generator) if options.motifs and Motifs.suit(encoding) else None
+        convolve = options.motifs and motifs_help(encoding, data)
+        motifs = Motifs(encoding, generator) if convolve else None
         self.model = DualHead(encoding.size, options.width, generator, motifs)
 
         held, kept = np.split(rng.permutation(len(data)), [int(options.holdout * len(data))])

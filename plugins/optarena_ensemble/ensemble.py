@@ -1,123 +1,168 @@
-"""An ensemble whose members are the folds of a cross-validation."""
+"""Unlike models, weighed by how well they predict rows that they have not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
+from scipy.optimize import nnls
 from torch import Tensor
 
 from optarena import Array, Data, UsageError
-from optarena.core.designs import design_keys
-from optarena.toolkit import Encoding, Scaler, torch_generator
-from optarena_ensemble.gaussian_processes import GaussianProcesses
-from optarena_ensemble.networks import MotifCounters, Perceptrons, fit_networks
+from optarena.core.designs import design_keys, distinct_rows
+from optarena.toolkit import Neighbourhood, Scaler, torch_generator
+from optarena_ensemble.features import Features
+from optarena_ensemble.kernel_models import Additive, KernelModel, Smooth
+from optarena_ensemble.networks import Motifs, Network, Perceptron, Traits
 from optarena_ensemble.plugin import EnsembleSearchOptions
 
-_MIN_CONV_ROWS = 256
-_MAX_GP_ROWS = 1000
-_MAX_GP_CELLS = 500_000
-_MAX_NARROW = 1024  # encoded numbers a design
-_MAX_HELD_OUT = 1024  # rows a member
-_CHUNK = 128
+Model = KernelModel | Network
+
+#: The GPs learn from at most this many rows, or half of it where there are far more, and
+#: all the models are tested on those.
+_TESTED_ROWS = 2000
+#: Networks are tried from the first number of rows, and deep ones always past the second.
+_FEW_ROWS, _MANY_ROWS = 30, 2000
+#: The weights are drawn towards equal as strongly as this many rows would draw them apart.
+_PRIOR_ROWS = 30
+_SAMPLE = 512  # of the best rows, and as many again at random
+_LEAST_WEIGHT = 0.04
+_CELLS_AT_ONCE = 2**19
 
 
-def suitable_kind(encoding: Encoding, x: Array) -> str:
-    """The kind of member for the designs `x`."""
-    if encoding.space.is_sequence and len(x) >= _MIN_CONV_ROWS:
-        return "conv"
-    if len(x) <= _MAX_GP_ROWS and len(x) * encoding.size <= _MAX_GP_CELLS:
-        return "gp"
-    # Where most amounts are zero, as in recipes, an ingredient's arrival is a kink, not a curve.
-    amounts = x[:, encoding.numeric]
-    return "relu" if np.count_nonzero(amounts) < amounts.size / 2 else "silu"
-
-
-class FoldEnsemble:
-    """Members that are each fitted without one fold, which then tests them at no extra cost.
+class Stack:
+    """Stacked regression (Breiman, 1996): non-negative weights on cross-validated predictions.
 
     Replicates of a design share a fold, so that a held-out row is always a new design.
 
     Attributes:
-        held_out: (measured, predicted) y of rows, each predicted by a member that never saw it.
+        models, weights: those that earned a weight, by name.
+        sample, region: distinct rows of the data, and their neighbourhood.
+        held_out: (measured, predicted) y of rows, each predicted by models that never saw it.
         error: their root-mean-square difference, in standard deviations of y.
     """
 
     def __init__(
         self,
-        encoding: Encoding,
+        features: Features,
         data: Data,
         options: EnsembleSearchOptions,
         rng: np.random.Generator,
     ) -> None:
-        self.encoding, self.scaler = encoding, Scaler(data.y, encoding.device)
-        space = encoding.space
-        self.kind = kind = options.surrogate or suitable_kind(encoding, data.x)
-        cheap = kind in ("relu", "silu") and encoding.size <= _MAX_NARROW
-        members = options.members or (16 if cheap else 5)
-        generator = torch_generator(rng, encoding.device)
-        rows, y = encoding.rows(data.x), self.scaler.encode(data.y)
-        kept, held = _folds(data.x, members, rng)
-        # Batched training needs equal lengths. A network can see a row twice; a process cannot.
-        length = (min if kind == "gp" else max)(map(len, kept))
-        own = torch.tensor(np.stack([np.resize(each, length) for each in kept]), device=y.device)
-
-        self.members: GaussianProcesses | Perceptrons | MotifCounters
-        if kind == "gp":
-            if len(data) > 5 * _MAX_GP_ROWS:
-                raise UsageError(f"surrogate=gp takes at most {5 * _MAX_GP_ROWS} rows.")
-            self.members = GaussianProcesses(encoding, rows[:], y, own, options.steps)
-        else:
-            if kind != "conv":
-                self.members = Perceptrons(
-                    encoding.size, members, options.width, kind == "silu", generator
+        self.features, self.scaler = features, Scaler(data.y, features.device)
+        y = (data.y - self.scaler.mean) / self.scaler.std
+        designs, design_of = np.unique(design_keys(data.x), return_inverse=True)
+        folds = (rng.permutation(len(designs)) % options.members)[design_of]
+        tested = rng.permutation(len(y))[: _TESTED_ROWS // (2 if len(y) > 2 * _TESTED_ROWS else 1)]
+        sample = np.concatenate([data.top(_SAMPLE).x, data.x[tested[:_SAMPLE]]])
+        self.sample = sample[distinct_rows(sample)]
+        self.region = Neighbourhood(features(self.sample))
+        z, generator = features(data.x[tested]), torch_generator(rng, features.device)
+        fitted: dict[str, Model] = {}
+        for name, kernel in (("gp", Smooth), ("additive", Additive)):
+            if options.surrogate in (None, name):
+                fitted[name] = KernelModel(
+                    kernel(features, z, y[tested]), z, y[tested], folds[tested], options.steps
                 )
-            elif space.is_sequence:
-                letters = encoding.groups[0].classes
-                self.members = MotifCounters(space.dim, letters, members, options.width, generator)
-            else:
-                raise UsageError("surrogate=conv needs a space that is one sequence.")
-            fit_networks(self.members, rows, y, own, options.steps, generator)
+        for name, network in _networks(features, y, options, generator):
+            network.fit(features, data.x, y, folds, tested, options.steps)
+            fitted[name] = network
+        if not fitted:
+            raise UsageError("surrogate=conv needs a space that is one sequence.")
 
-        predicted = [self.each(data.x[fold])[k] for k, fold in enumerate(held) if len(fold)]
-        self.held_out = data.y[np.concatenate(held)], self.scaler.decode(torch.cat(predicted))
-        self.error = float(np.sqrt(np.mean(np.subtract(*self.held_out) ** 2))) / self.scaler.std
-        if isinstance(self.members, GaussianProcesses):
-            # Scarce rows are too dear to leave out once the test is done.
-            self.members.condition(rows[:], y)
+        each = np.nan_to_num([model.held_out for model in fitted.values()], nan=1e3).clip(-1e3, 1e3)
+        weights = _weigh(each, y[tested])
+        self.weights = {name: float(w) for name, w in zip(fitted, weights, strict=True) if w}
+        self.models = {name: fitted[name] for name in self.weights}
+        self.quick_models = [model for model in fitted.values() if model.quick]
+        predicted = weights @ each
+        self.held_out = data.y[tested], self.scaler.mean + self.scaler.std * predicted
+        self.error = float(np.sqrt(np.mean(np.square(predicted - y[tested]))))
+        self._scatter = _scatter(predicted, y[tested])
 
-    def each(self, x: Array) -> Tensor:
-        """Each member's standardised prediction: (n, d) -> (members, n)."""
-        return self._chunked(self.members, x)
+    def mean(self, z: Tensor) -> Tensor:
+        """The standardised prediction, differentiable in z."""
+        return torch.stack([self.weights[name] * m.mean(z) for name, m in self.models.items()]).sum(
+            0
+        )
+
+    def moments(self, z: Tensor) -> Tensor:
+        """The prediction, and the models' own doubt joined with their disagreement: (2, n).
+
+        The doubt also grows past the data, as fast as the held-out error is large. So a model may
+        lead as far from the rows as it has earned.
+        """
+        means, variances = map(
+            torch.stack, zip(*(m.moments(z) for m in self.models.values()), strict=True)
+        )
+        weights = z.new_tensor(list(self.weights.values()))
+        mean = weights @ means
+        beyond = self.error * self.region.growth(z)
+        doubt = weights @ (variances + (means - mean).square()) + beyond**2
+        return torch.stack([mean, doubt.sqrt()])
+
+    def over(self, function: Callable[[Tensor], Tensor], x: Array) -> Array:
+        """A function of features at many designs, which lie along its last axis."""
+        step = max(16, _CELLS_AT_ONCE // max(self.features.width, 256))
+        parts = [function(self.features(x[k : k + step])) for k in range(0, len(x), step)]
+        return torch.cat(parts, dim=-1).cpu().double().numpy()
 
     def slope(self, x: Array) -> Array:
-        """The gradient of the members' mean in the standardised numeric variables."""
-        z = self.encoding.encode(x).requires_grad_()
-        (gradient,) = torch.autograd.grad(self.members(z).mean(0).sum(), z)
-        return gradient[:, : self.encoding.n_numeric].cpu().numpy()
+        """The gradient of the prediction in the standardised numeric variables."""
+        z = self.features(x).requires_grad_()
+        (gradient,) = torch.autograd.grad(self.mean(z).sum(), z)
+        return gradient[:, : self.features.n_numeric].cpu().numpy()
 
     def predict(self, x: Array) -> tuple[Array, Array]:
-        """The mean and standard deviation of a measurement at each design, in y's units.
-
-        The deviation joins the members' disagreement with the held-out error, or with the
-        processes' own variance where that is larger.
-        """
-        each = self.each(x)
-        variance = torch.full_like(each[0], self.error**2)
-        if isinstance(self.members, GaussianProcesses):
-            variance = variance.maximum(self._chunked(self.members.variance, x).mean(0))
-        deviation = (variance + each.var(0)).sqrt().cpu().double().numpy()
-        return self.scaler.decode(each.mean(0)), deviation * self.scaler.std
-
-    def _chunked(self, function: Callable[[Tensor], Tensor], x: Array) -> Tensor:
-        return torch.cat([function(z) for z in self.encoding.rows(x).chunks(_CHUNK)], dim=1)
+        """The mean and standard deviation of a measurement at each design, in y's units."""
+        mean, doubt = self.over(self.moments, x)
+        deviation = np.hypot(doubt, self._scatter(mean))
+        return self.scaler.mean + self.scaler.std * mean, self.scaler.std * deviation
 
 
-def _folds(x: Array, members: int, rng: np.random.Generator) -> tuple[list[Array], list[Array]]:
-    """For each member, the rows that it is fitted to and those that test it, shuffled."""
-    designs, design_of = np.unique(design_keys(x), return_inverse=True)
-    fold = (rng.permutation(len(designs)) % members)[design_of]
-    kept = [
-        rng.permutation(np.flatnonzero((fold != k) | (len(designs) == 1))) for k in range(members)
-    ]
-    held = [rng.permutation(np.flatnonzero(fold == k))[:_MAX_HELD_OUT] for k in range(members)]
-    return kept, held
+def _networks(
+    features: Features, y: Array, options: EnsembleSearchOptions, generator: torch.Generator
+) -> Iterator[tuple[str, Network]]:
+    """Every network that the space allows and the rows could support, or the one asked for."""
+    space, members, floor = features.space, options.members, float(np.percentile(y, 20))
+    many = len(y) > _MANY_ROWS
+
+    def wanted(name: str, suits: bool = True) -> bool:
+        return options.surrogate == name or (
+            not options.surrogate and suits and len(y) >= _FEW_ROWS
+        )
+
+    for name, traits in (("product", 1), ("traits", 16)):
+        if wanted(name):
+            yield name, Traits(features, members, traits, floor, generator)
+    if space.is_sequence and wanted("conv", space.dim >= 6):
+        motifs = options.width // (4 if many else 16) or 1
+        yield "conv", Motifs(features, members, motifs, floor, False, generator)
+        if getattr(space.variables[0], "categories", None) == tuple("ACGT"):
+            yield "conv on both strands", Motifs(features, members, motifs, floor, True, generator)
+    for name in ("relu", "silu"):
+        if wanted(name, many or (features.n_numeric > 0 and len(y) > 10 * _FEW_ROWS)):
+            yield name, Perceptron(features, members, options.width, name == "silu", generator)
+
+
+def _weigh(each: Array, y: Array) -> Array:
+    """Weights that sum to 1, for held-out predictions (models, n). Small ones become 0."""
+    count = len(each)
+    pull = np.sqrt(_PRIOR_ROWS * np.square(each - y).mean(axis=1).min()) + 1e-9
+    centred = (each - each.mean(axis=1, keepdims=True)).T
+    weights = nnls(
+        np.vstack([centred, pull * np.eye(count)]), np.append(y, [pull / count] * count)
+    )[0]
+    weights = np.where(weights >= _LEAST_WEIGHT * weights.sum(), weights, 0) + (not weights.any())
+    return np.asarray(weights / weights.sum())
+
+
+def _scatter(predicted: Array, y: Array) -> Callable[[Array], Array]:
+    """The held-out error as a function of the prediction.
+
+    Where most designs are dead, errors are far larger among those that promise more.
+    """
+    squares, middle = np.square(predicted - y), float(np.median(predicted))
+    best = np.argsort(-predicted)[: max(len(y) // 10, 8)]
+    usual, level = float(squares.mean()), float(np.square(predicted[best] - middle).mean())
+    growth = max(float(squares[best].mean()) - usual, 0) / max(level, 0.25)
+    return lambda mean: np.sqrt(usual + growth * np.square(np.maximum(mean - middle, 0)))

@@ -24,9 +24,9 @@ class Moves:
         self, space: Space, rows: Array, slope: Callable[[Array], Array], rng: np.random.Generator
     ) -> None:
         self.space, self.rows, self.slope, self.rng = space, rows, slope, rng
-        lower, upper = space.limits(rows)
+        lower, upper = space.to_scale(np.array(space.limits(rows)))
         varies = np.ptp(rows, axis=0) > 0
-        self.scale = np.where(varies, rows.std(axis=0), (upper - lower) / 4)
+        self.scale = np.where(varies, space.to_scale(rows).std(axis=0), (upper - lower) / 4)
         self.numeric = ~space.categorical
         # An ingredient that most rows lack comes in by a move of its own, never as a trace.
         self.sparse = self.numeric & ((rows == 0).mean(axis=0) > 0.5)
@@ -66,9 +66,8 @@ class Moves:
         blocked = np.where(slope > 0, parents >= self.space.upper, parents <= self.space.lower)
         slope *= self._present(parents) & ~blocked
         size = np.sqrt(np.mean(slope**2, axis=1, keepdims=True))
-        return np.asarray(
-            parents + self._lengths(len(parents)) * self.scale * slope / (size + 1e-30)
-        )
+        steps = self._lengths(len(parents)) * self.scale * slope / (size + 1e-30)
+        return self.space.from_scale(self.space.to_scale(parents) + steps)
 
     def shift(self, parents: Array, population: Array) -> Array:
         """Rotate a sequence by a place or two, which moves its motifs and keeps them whole."""

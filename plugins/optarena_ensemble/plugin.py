@@ -8,27 +8,17 @@ from optarena import MethodEntry, hookimpl, option
 
 @dataclass(frozen=True)
 class EnsembleSearchOptions:
-    surrogate: Literal["gp", "conv", "relu", "silu"] | None = option(
-        None,
-        "conv for sequences, gp for few rows, else perceptrons: relu on sparse data, or silu",
+    surrogate: Literal["gp", "additive", "product", "traits", "conv", "relu", "silu"] | None = (
+        option(None, "use this model alone; by default all that suit are weighed on held-out rows")
     )
-    members: int | None = option(
-        None,
-        "models, each fitted without one fold of the rows: 16 narrow perceptrons, else 5",
-        ge=2,
-        le=64,
-    )
+    members: int = option(5, "folds of the rows, and so members of each network", ge=2, le=64)
     width: int = option(64, "units in a hidden layer", ge=1, le=4096)
-    steps: int | None = option(
-        None,
-        "training steps: 2500 for conv, 1200 for perceptrons and 25 for gp, or fewer on few rows",
-        ge=1,
-    )
+    steps: int | None = option(None, "steps of each fit; by default from the number of rows", ge=1)
     rounds: int = option(25, "rounds of the search", ge=0)
     offspring: int = option(768, "designs tried in a round", ge=4, le=100_000)
     pessimism: float | None = option(
         None,
-        "members' deviations taken off their mean: 1 if all variables are categorical, else 0.4",
+        "deviations taken off the prediction: 0.5, or 0 if no variable is continuous",
         ge=0,
     )
     reach: float = option(
@@ -37,7 +27,7 @@ class EnsembleSearchOptions:
     crowding: float = option(0.05, "penalty for likeness to the designs already chosen", ge=0)
     hedge: float | None = option(
         None,
-        "what that penalty gains along the batch: 1 if all variables are categorical, else 0.2",
+        "what that penalty gains along the batch: 0.2, or 0 if no variable is continuous",
         ge=0,
     )
     new: bool = option(False, "return no design that the data already holds")
@@ -48,7 +38,7 @@ def optarena_methods() -> list[MethodEntry]:
     return [
         MethodEntry(
             "ensemble-search",
-            "Offline: evolves a varied batch of designs on a cross-validated ensemble",
+            "Offline: a varied batch from unlike models, weighed on held-out rows",
             "optarena_ensemble.method:EnsembleSearch",
             EnsembleSearchOptions,
         )

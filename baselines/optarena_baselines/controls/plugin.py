@@ -1,9 +1,17 @@
 """Registers the controls."""
 
-from optarena import MethodEntry, Supports, hookimpl
+from dataclasses import dataclass
+
+from optarena import MethodEntry, Supports, hookimpl, option
 
 _MODULE = "optarena_baselines.controls.methods"
 _SUPPORTS = Supports(online=True, torch=False)
+
+
+@dataclass(frozen=True)
+class RidgeOptions:
+    ridge: float = option(0.3, "Added to the kernel's diagonal; y is standardised", gt=0)
+    max_rows: int = option(3000, "Fit to at most this many rows", ge=1, le=20_000)
 
 
 @hookimpl
@@ -17,5 +25,12 @@ def optarena_methods() -> list[MethodEntry]:
             "Control: the best starting designs, handed back unchanged",
             f"{_MODULE}:BestKnown",
             supports=_SUPPORTS,
+        ),
+        MethodEntry(
+            "ridge",
+            "Control: ridge regression on variables and their pairs, which a method has to beat",
+            "optarena_baselines.controls.ridge:Ridge",
+            RidgeOptions,
+            Supports(torch=False),
         ),
     ]

@@ -77,7 +77,8 @@ class Baseline(SurrogateMethod, ABC):
 
     def ranked(self, x: Array) -> Array:
         """The recommendation among designs x: those that the ensemble predicts to be best."""
-        return self.best_first(x, self.ensemble.predict(x)[0])
+        distinct = self.options.distinct and not self.problem.budget
+        return self.hand_over(x, self.ensemble.mean, distinct)
 
     def trace(self, candidates: Callable[[], Array], **diagnostics: float) -> None:
         """Leave a point of the offline curve. With a budget, the curve is one of regret instead."""

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from optarena import Array, Data
 from optarena.core.designs import distinct_rows
 from optarena_baselines.design_bench.base import Baseline
@@ -18,6 +20,7 @@ class BoQei(Baseline):
     Wilson et al., "The reparameterization trick for acquisition functions" (2017). Unlike
     Design-Bench's code, it labels the starting rows by the ensemble too: true labels beside
     shrunken predictions would make the GP and the ranking favour the rows over every proposal.
+    By default it draws proposals back to the data's neighbourhood, where the ensemble was tested.
     """
 
     options: BoQeiOptions
@@ -40,11 +43,20 @@ class BoQei(Baseline):
         for _ in range(options.rounds):
             self._fit(gp, seen)
             self.trace(partial(_designs, seen), predicted=float(seen.y.max()))
-            seen += self._labelled(gp.propose(options.q, self.rng))
+            seen += self._labelled(self._confined(gp.propose(options.q, self.rng)))
         return self.ranked(_designs(seen))
 
+    def _confined(self, x: Array) -> Array:
+        encoding = self.ensemble.encoding
+        if not self.options.confine or not encoding.n_numeric:
+            return x
+        rows = encoding.rows(x)
+        numbers = self.ensemble.region.confine(rows.numeric)
+        moved = (numbers != rows.numeric).any(1).cpu().numpy()
+        return np.where(moved[:, None], encoding.designs(numbers, rows.tokens), x)
+
     def _labelled(self, x: Array) -> Data:
-        return Data(x, self.ensemble.predict(x)[0])
+        return Data(x, self.ensemble.mean(x))
 
     def _online_gp(self) -> BatchImprovement:
         if self._online is None:

@@ -1,6 +1,7 @@
 """CMA-ES, on the `cma` package."""
 
 import math
+from collections import defaultdict
 from functools import partial
 
 import cma
@@ -8,7 +9,7 @@ import numpy as np
 import torch
 
 from optarena import Array, Data
-from optarena.core.designs import distinct_rows
+from optarena.core.designs import design_keys, distinct_rows
 from optarena.toolkit import Encoding
 from optarena_baselines.design_bench.base import Baseline
 from optarena_baselines.design_bench.options import CmaEsOptions
@@ -48,26 +49,27 @@ class Strategy:
         }
         self.strategy = cma.CMAEvolutionStrategy(mean.astype(float), sigma, settings)
 
-    def ask(self) -> Array:
-        """The next generation, as valid designs."""
-        self._population = self.strategy.ask()
-        return self._designs(np.array(self._population))
+    def ask(self, n: int | None = None) -> Array:
+        """`n` points of the distribution, by default a generation."""
+        return np.array(self.strategy.ask(n))
 
-    def tell(self, values: Array) -> None:
-        """Update from that generation's values, unless the search is `exhausted`."""
+    def tell(self, points: Array, values: Array) -> None:
+        """Update from a generation's points and their values, unless the search is `exhausted`."""
         if self.exhausted:
             return
-        numbers = np.array(self._population)[:, : self.encoding.n_numeric]
+        numbers = points[:, : self.encoding.n_numeric]
         # Designs are clipped, so nothing else would stop the mean drifting out of bounds.
         outside = np.square(numbers - numbers.clip(*self._box)).sum(axis=1)
-        self.strategy.tell(self._population, (outside * (values.std() or 1) - values).tolist())
+        self.strategy.tell(list(points), (outside * (values.std() or 1) - values).tolist())
         self.exhausted = bool(_EXHAUSTED.intersection(self.strategy.stop()))
 
-    def mean(self) -> Array:
+    def centre(self) -> Array:
         """The design at the distribution's centre, as (1, d)."""
-        return self._designs(self.strategy.mean[None])
+        # On a long run cma changes its own coordinates, and its `mean` is then no point of ours.
+        return self.designs(self.strategy.result.xfavorite[None])
 
-    def _designs(self, z: Array) -> Array:
+    def designs(self, z: Array) -> Array:
+        """The valid designs that points stand for."""
         numbers, scores = np.split(z[:, : self.encoding.size], [self.encoding.n_numeric], axis=1)
         z = np.hstack([numbers.clip(*self._box), scores])
         return self.encoding.decode(torch.tensor(z, device=self.encoding.device))
@@ -78,33 +80,45 @@ class CmaEs(Baseline):
 
     Hansen, "The CMA Evolution Strategy: A Tutorial" (2016). Design-Bench runs 128 searches on
     relaxed logits and takes one design from each. Here there are fewer, each gives its share of
-    distinct designs, and only valid designs are scored. With a budget it recommends the
-    distribution's mean, which averages out noise, and stops early once its steps have no effect.
+    distinct designs, and only valid designs are scored. With a budget it recommends a centre of the
+    distribution, which averages out noise, and stops early once its steps have no effect.
     """
 
     options: CmaEsOptions
     _online: Strategy | None = None
-    _awaited = 0
 
     def propose(self, limit: int) -> Array:
         if self._online is None:
             start = self.data.top(1).x[0]
             self._online = Strategy(self.make_encoding(), start, self.options.sigma, self.rng)
+            self._asked: dict[bytes, list[Array]] = defaultdict(list)
+            self._results: list[tuple[Array, float]] = []
         if self._online.exhausted:
             return np.empty((0, self.space.dim))
-        generation = self._online.ask()
-        self._awaited = len(generation)
-        return generation[:limit]
+        size = self._online.strategy.popsize
+        points = self._online.ask(min(limit, size - len(self._results) % size))
+        x = self._online.designs(points)
+        for key, point in zip(design_keys(x).tolist(), points, strict=True):
+            self._asked[key].append(point)
+        return x
 
     def tell(self, data: Data) -> None:
+        """Results may come in any order and number; each full generation makes a step."""
         super().tell(data)
-        if self._online is not None and len(data) == self._awaited:
-            self._online.tell(data.y)
+        if self._online is None:
+            return
+        for key, y in zip(design_keys(data.x).tolist(), data.y, strict=True):
+            if self._asked.get(key):
+                self._results.append((self._asked[key].pop(0), y))
+        if len(self._results) >= self._online.strategy.popsize:
+            points, values = map(np.array, zip(*self._results, strict=True))
+            self._online.tell(points, values)
+            self._results = []
 
     def conclude(self) -> Array:
         x = self.starts()
         if self._online is not None:
-            x = np.concatenate([self._online.mean(), x])
+            x = np.concatenate([self._online.centre(), x])
         return self.best_first(x, -np.arange(len(x)))
 
     def search(self) -> Array:
@@ -115,13 +129,18 @@ class CmaEs(Baseline):
         margins = np.outer([-1, 1], np.ptp(self.data.x, axis=0))
         limits = self.space.clip(np.array(self.space.limits(self.data.x)) + margins)
         searches = [Strategy(ensemble.encoding, x, options.sigma, self.rng, limits) for x in starts]
-        share = math.ceil(self.problem.n_designs / len(searches))
+        share = (
+            self.problem.n_designs
+            if options.distinct
+            else math.ceil(self.problem.n_designs / len(searches))
+        )
         elites = [Data(starts[:0], np.empty(0))] * len(searches)
         for _ in range(options.generations):
-            generations = [search.ask() for search in searches]
-            values = ensemble.predict(np.concatenate(generations))[0].reshape(len(searches), -1)
+            points = [search.ask() for search in searches]
+            generations = np.split(searches[0].designs(np.concatenate(points)), len(searches))
+            values = ensemble.mean(np.concatenate(generations)).reshape(len(searches), -1)
             for i, search in enumerate(searches):
-                search.tell(values[i])
+                search.tell(points[i], values[i])
                 elites[i] = _best_distinct(elites[i] + Data(generations[i], values[i]), share)
             self.trace(
                 partial(np.concatenate, [elite.x for elite in elites]),

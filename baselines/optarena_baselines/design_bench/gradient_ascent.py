@@ -1,6 +1,5 @@
 """Gradient ascent on a learned surrogate."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -39,13 +38,12 @@ class GradientAscent(Baseline):
         ensemble = self.ensemble
         encoding = ensemble.encoding
         z = encoding.encode(x)
-        # A longer sequence spreads its gradient thinner, yet a token needs the same push to flip.
-        onehot_scale = max(math.sqrt(self.space.dim), self.space.categorical.sum() / 3)
-        rate = self.options.rate * (math.sqrt(encoding.size) if encoding.logits else onehot_scale)
+        rate = None
         for _ in range(self.options.steps):
             value = objective(ensemble(z.requires_grad_()))
             predicted = float(ensemble.scaler.decode(value).mean())
             self.trace(partial(encoding.decode, z), predicted=predicted)
             (gradient,) = torch.autograd.grad(value.sum(), z)
+            rate = self.options.rate * encoding.step_scale(gradient) if rate is None else rate
             z = encoding.project_numbers(z.detach() + rate * gradient)
         return encoding.decode(z)

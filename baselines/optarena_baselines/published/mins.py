@@ -83,7 +83,9 @@ class Mins(CandidateSearch):
         self.critic = MLP([1 + size, *hidden, 1], self.generator, activation=activation)
         forger = Adam(self.inverse.parameters(), betas=(0.0, 0.9))
         judge = Adam(self.critic.parameters(), betas=(0.0, 0.9))
-        cumulative = score_weights(self.y, options.temperature).double().cumsum(0)
+        # CUDA has no deterministic cumulative sum.
+        weights = score_weights(self.y, options.temperature)
+        cumulative = weights.cpu().double().cumsum(0).to(self.device)
         to_logits = self.by_kind(1.0, _REAL_LOG_ODDS)
         steps = training_steps(options, len(self.y))
         for step in range(steps):

@@ -23,7 +23,8 @@ class Nemo(CandidateSearch):
     Departures: the expected bin is flat once the top bin is certain, so candidates climb the
     models' logistic locations μ_k, averaged under p(k | x); by Proposition 4.1, each μ_k rises
     with its model's expectation. One set of models serves all candidates, which together have a
-    fixed weight against the data, and stay within the bounds.
+    fixed weight against the data, and stay within the bounds. Models so small cannot be talked
+    into much, so by default a candidate also stops where it would leave the data's neighbourhood.
     """
 
     options: NemoOptions
@@ -40,10 +41,8 @@ class Nemo(CandidateSearch):
         optimizer = Adam(models.parameters(), options.model_lr)
 
         z = self.best_rows()
-        step_size = self.step_sizes(options.numeric_step, options.categorical_step)
-        # Adam has one rate, so it proposes a move of about 1, which is then scaled.
-        move = torch.zeros_like(z)
-        ascent = Adam([move], 1.0)
+        ascend = self.adam_ascent(options.numeric_step, options.categorical_step)
+        region, numbers = self.encoding.neighbourhood(self.data), self.encoding.n_numeric
         for index in minibatches(len(self.y), options.batch, options.steps, self.generator):
             location = models.forward(torch.cat([self.rows[index], z])).squeeze(-1)
             seen, proposed = location.tensor_split([len(index)], dim=1)
@@ -59,9 +58,11 @@ class Nemo(CandidateSearch):
             value = (probability * location).sum(0)
             entropy = torch.special.entr(probability).sum(0)
             self.report(z, prediction=value.mean(), entropy=entropy.mean())
-            ascent.step(torch.autograd.grad(-value.sum(), z))
-            z = self.encoding.project_numbers(z.detach() + step_size * move)
-            move.zero_()
+            moved = ascend(z, *torch.autograd.grad(value.sum(), z))
+            if options.confine and numbers:
+                outside = region.distance(moved[:, :numbers]) > region.radius
+                moved[outside, :numbers] = z.detach()[outside, :numbers]
+            z = moved
         return z
 
     def worth(self, z: Tensor) -> Tensor:

@@ -8,6 +8,10 @@ from optarena import option
 _Presets = dict[str, dict[str, Any]]
 
 
+def _paper(**sizes: Any) -> _Presets:
+    return {"paper": {"distinct": False, **sizes}}
+
+
 def _candidates(default: int) -> int:
     return option(default, "Designs searched, of which the best are returned", ge=1, le=65_536)
 
@@ -26,10 +30,11 @@ def _rate(default: float, of: str) -> float:
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """What all six methods take."""
+    """What all these methods take."""
 
     preset: Literal["fast", "paper"] = option("fast", "fast, or the published sizes")
     candidates: int = _candidates(128)
+    distinct: bool = option(True, "Replace copies of a design by the best designs near them")
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class NetworkOptions(SearchOptions):
 class AscentOptions(NetworkOptions):
     """What the methods that climb a network's gradient take."""
 
-    motifs: bool = option(True, "On long DNA, make the first layer a convolution")
+    motifs: bool = option(True, "Make the first layer a convolution, if held-out rows favour one")
 
 
 @dataclass(frozen=True)
@@ -72,20 +77,18 @@ class ComsOptions(RectifierOptions):
     alpha: float = option(0.01, "α, the first weight of the conservative term", gt=0)
     alpha_lr: float = _rate(0.01, "for ln α")
 
-    PRESETS: ClassVar[_Presets] = {
-        "paper": {
-            "width": 2048,
-            "max_steps": None,
-            "lr": 3e-4,
-            "motifs": False,
-            "leak": 0.0,
-            "steps": 50,
-            "train_k": 50,
-            "adversaries": 128,
-            "limit": None,
-            "alpha": 0.1,
-        }
-    }
+    PRESETS: ClassVar[_Presets] = _paper(
+        width=2048,
+        max_steps=None,
+        lr=3e-4,
+        motifs=False,
+        leak=0.0,
+        steps=50,
+        train_k=50,
+        adversaries=128,
+        limit=None,
+        alpha=0.1,
+    )
 
 
 @dataclass(frozen=True)
@@ -104,23 +107,21 @@ class CbasOptions(NetworkOptions):
     ensemble_width: int = option(64, "Units in each hidden layer of the ensemble", ge=1, le=8192)
     ensemble_depth: int = option(2, "Hidden layers of the ensemble", ge=1, le=16)
 
-    PRESETS: ClassVar[_Presets] = {
-        "paper": {
-            "candidates": 128,
-            "width": 256,
-            "epochs": 200.0,
-            "max_steps": None,
-            "batch": 100,
-            "lr": 3e-4,
-            "latent": 32,
-            "quantile": 0.8,
-            "effective_share": 0.0,
-            "round_epochs": 10,
-            "round_lr": 3e-4,
-            "ensemble_width": 256,
-            "ensemble_depth": 1,
-        }
-    }
+    PRESETS: ClassVar[_Presets] = _paper(
+        candidates=128,
+        width=256,
+        epochs=200.0,
+        max_steps=None,
+        batch=100,
+        lr=3e-4,
+        latent=32,
+        quantile=0.8,
+        effective_share=0.0,
+        round_epochs=10,
+        round_lr=3e-4,
+        ensemble_width=256,
+        ensemble_depth=1,
+    )
 
 
 @dataclass(frozen=True)
@@ -141,19 +142,17 @@ class MinsOptions(NetworkOptions):
     agreement: float = option(1.0, "Weight of the two models' disagreement in inference", ge=0)
     prior: float = option(1.0, "Weight of the noise's mean log density in inference", ge=0)
 
-    PRESETS: ClassVar[_Presets] = {
-        "paper": {
-            "candidates": 128,
-            "width": 1024,
-            "epochs": 200.0,
-            "max_steps": None,
-            "batch": 128,
-            "lr": 2e-4,
-            "depth": 3,
-            "critic_steps": 10,
-            "steps": 0,
-        }
-    }
+    PRESETS: ClassVar[_Presets] = _paper(
+        candidates=128,
+        width=1024,
+        epochs=200.0,
+        max_steps=None,
+        batch=128,
+        lr=2e-4,
+        depth=3,
+        critic_steps=10,
+        steps=0,
+    )
 
 
 @dataclass(frozen=True)
@@ -169,16 +168,14 @@ class DdeaSeOptions(SearchOptions):
         "best", "First population: the best rows, or a Latin hypercube"
     )
 
-    PRESETS: ClassVar[_Presets] = {
-        "paper": {
-            "candidates": 100,
-            "models": 2000,
-            "selected": 100,
-            "centres": None,
-            "max_rows": None,
-            "start": "latin",
-        }
-    }
+    PRESETS: ClassVar[_Presets] = _paper(
+        candidates=100,
+        models=2000,
+        selected=100,
+        centres=None,
+        max_rows=None,
+        start="latin",
+    )
 
 
 @dataclass(frozen=True)
@@ -194,20 +191,18 @@ class IomOptions(RectifierOptions):
         lt=1,
     )
 
-    PRESETS: ClassVar[_Presets] = {
-        "paper": {
-            "width": 2048,
-            "epochs": 300.0,
-            "max_steps": None,
-            "lr": 3e-4,
-            "motifs": False,
-            "leak": 0.0,
-            "features": 128,
-            "numeric_step": 0.05,
-            "categorical_step": 0.05,
-            "warmup": 0.0,
-        }
-    }
+    PRESETS: ClassVar[_Presets] = _paper(
+        width=2048,
+        epochs=300.0,
+        max_steps=None,
+        lr=3e-4,
+        motifs=False,
+        leak=0.0,
+        features=128,
+        numeric_step=0.05,
+        categorical_step=0.05,
+        warmup=0.0,
+    )
 
 
 @dataclass(frozen=True)
@@ -221,5 +216,70 @@ class NemoOptions(AscentOptions):
     categorical_step: float = _rate(0.02, "for logits")
     target_rate: float = option(0.05, "How fast the target models follow", gt=0, le=1)
     weight: float = option(0.1, "Weight of the candidates' loss against the data's", ge=0)
+    confine: bool = option(True, "Stop a candidate whose numbers leave the data's neighbourhood")
 
-    PRESETS: ClassVar[_Presets] = {"paper": {"max_steps": None, "motifs": False, "bins": 40}}
+    PRESETS: ClassVar[_Presets] = _paper(
+        max_steps=None,
+        motifs=False,
+        bins=40,
+        confine=False,
+    )
+
+
+@dataclass(frozen=True)
+class RamOptions(RectifierOptions):
+    max_steps: int | None = _max_steps(2000)
+    lr: float = _rate(1e-2, "at the start of training")
+    batch: int = option(128, "Rows in a minibatch, which is one list", ge=2, le=65_536)
+    steps: int = option(100, "Adam steps in the search", ge=1, le=100_000)
+    numeric_step: float = _rate(2e-3, "for numeric variables")
+    categorical_step: float = _rate(0.03, "for one-hot classes")
+
+    PRESETS: ClassVar[_Presets] = _paper(
+        width=2048, epochs=100.0, max_steps=None, batch=1000, lr=3e-4, motifs=False, leak=0.0
+    )
+
+
+@dataclass(frozen=True)
+class BdiOptions(SearchOptions):
+    max_rows: int = option(3000, "Rows that the kernel regression uses", ge=1, le=20_000)
+    depth: int = option(5, "Hidden layers of the network whose tangent kernel it is", ge=1, le=64)
+    ridge: float = option(1e-2, "The ridge, as a share of the kernel's mean diagonal", gt=0)
+    target: float = option(10.0, "The score aimed at, in deviations above the data's mean")
+    gamma: float = option(0.0, "γ: the higher, the more the backward loss weighs good rows", ge=0)
+    steps: int = option(50, "Adam steps", ge=1, le=100_000)
+    numeric_step: float = _rate(4e-3, "for numeric variables")
+    categorical_step: float = _rate(0.1, "for one-hot classes")
+
+    PRESETS: ClassVar[_Presets] = _paper(max_rows=10_000, ridge=1e-6, steps=200, numeric_step=1e-3)
+
+
+@dataclass(frozen=True)
+class RootOptions(NetworkOptions):
+    width: int = option(128, "Units in each hidden layer", ge=1, le=8192)
+    min_steps: int = option(400, "Train on at least this many minibatches", ge=1)
+    max_steps: int | None = _max_steps(600)
+    lr: float = _rate(5e-3, "at the start of training")
+    functions: int = option(4, "Gaussian processes that make the pairs", ge=1, le=10_000)
+    max_rows: int = option(2000, "Rows that each of them is fitted to", ge=1, le=20_000)
+    pairs: int = option(256, "Best rows from which each makes a pair", ge=1, le=65_536)
+    climb: int = option(20, "Gradient steps up, and down, that make a pair", ge=1, le=10_000)
+    reach: float = option(0.5, "Length of that climb, over the distance between two rows", gt=0)
+    steps: int = option(25, "Steps along the bridge", ge=1, le=10_000)
+    eta: float = option(0.2, "η, the share of the bridge's noise that is drawn anew", ge=0, le=1)
+    guidance: float = option(0.5, "How far to push past the unconditional prediction", ge=0)
+    confine: bool = option(True, "Draw the results' numbers back into the data's neighbourhood")
+
+    PRESETS: ClassVar[_Presets] = _paper(
+        width=1024,
+        epochs=1.0,
+        max_steps=None,
+        batch=64,
+        lr=1e-3,
+        functions=800,
+        max_rows=10_000,
+        pairs=1024,
+        climb=100,
+        confine=False,
+        steps=200,
+    )

@@ -1,4 +1,4 @@
-"""Registers the other methods of the ARCOO paper's comparison."""
+"""Registers the published offline methods."""
 
 from optarena import MethodEntry, hookimpl
 from optarena_baselines.published import options
@@ -44,5 +44,23 @@ def optarena_methods() -> list[MethodEntry]:
             "Normalized maximum likelihood: ascent on one model for each possible score",
             f"{_PACKAGE}.nemo:Nemo",
             options.NemoOptions,
+        ),
+        MethodEntry(
+            "ram",
+            "Ranking-based model: ascent on a network trained to rank, not to predict",
+            f"{_PACKAGE}.ram:Ram",
+            options.RamOptions,
+        ),
+        MethodEntry(
+            "bdi",
+            "Bidirectional learning: designs that predict the data, under a tangent kernel",
+            f"{_PACKAGE}.bdi:Bdi",
+            options.BdiOptions,
+        ),
+        MethodEntry(
+            "root",
+            "A Brownian bridge from low to high designs, learned from pairs that GPs make",
+            f"{_PACKAGE}.root:Root",
+            options.RootOptions,
         ),
     ]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,11 +12,13 @@ from torch import Tensor, nn
 from optarena import Array
 from optarena.toolkit import (
     MLP,
+    Adam,
     Encoding,
     Motifs,
     Scaler,
     SurrogateMethod,
     count_steps,
+    motifs_help,
     torch_generator,
 )
 from optarena_baselines.published.options import AscentOptions, NetworkOptions, SearchOptions
@@ -56,8 +59,11 @@ class CandidateSearch(SurrogateMethod):
     @torch.no_grad()
     def ranked(self, z: Tensor) -> Array:
         """The designs to hand over, each judged after it is rounded to a valid design."""
-        x = self.encoding.decode(z)
-        return self.best_first(x, self.worth(self.encoding.encode(x)).cpu().numpy())
+        return self.hand_over(
+            self.encoding.decode(z),
+            lambda x: self.worth(self.encoding.encode(x)).cpu().numpy(),
+            self.options.distinct,
+        )
 
     def report(self, z: Tensor, **diagnostics: Tensor | float) -> None:
         """Leave the candidates as a checkpoint."""
@@ -65,9 +71,32 @@ class CandidateSearch(SurrogateMethod):
             values = {name: float(value) for name, value in diagnostics.items()}
         self.checkpoint(lambda: self.ranked(z), **values)
 
+    @cached_property
+    def motifs_help(self) -> bool:
+        """Whether held-out rows favour a convolution as a network's first layer."""
+        return motifs_help(self.encoding, self.data)
+
     def best_rows(self) -> Tensor:
         """The `count` best designs of the data, encoded."""
         return self.encoding.encode(self.data.top(self.count).x)
+
+    def some_rows(self, n: int) -> Tensor:
+        """The numbers of at most `n` rows, drawn uniformly."""
+        return torch.as_tensor(self.rng.permutation(len(self.y))[:n], device=self.device)
+
+    def adam_ascent(self, numeric: float, categorical: float) -> Callable[[Tensor, Tensor], Tensor]:
+        """A function that moves the candidates z by one step of Adam up a slope, within bounds."""
+        sizes = self.step_sizes(numeric, categorical)
+        # Adam has one rate, so it proposes a move of about 1, which is then scaled.
+        move = sizes.new_zeros(self.count, len(sizes))
+        optimizer = Adam([move], 1.0)
+
+        def step(z: Tensor, slope: Tensor) -> Tensor:
+            move.zero_()
+            optimizer.step([-slope])
+            return self.encoding.project_numbers(z.detach() + sizes * move)
+
+        return step
 
     def noise(self, *shape: int) -> Tensor:
         """Standard normal draws from the trial's generator."""
@@ -88,7 +117,7 @@ class CandidateSearch(SurrogateMethod):
 
 
 class Network(nn.Module):
-    """Two hidden layers on encoded designs. On long DNA, the first may be a convolution."""
+    """Two hidden layers on encoded designs. On sequences, the first may be a convolution."""
 
     def __init__(
         self,
@@ -102,7 +131,7 @@ class Network(nn.Module):
         encoding, generator, width = search.encoding, search.generator, options.width
         self.activation, self.motifs = activation, None
         sizes = [encoding.size, width, width, outputs]
-        if options.motifs and Motifs.suit(encoding):
+        if options.motifs and search.motifs_help:
             self.motifs = Motifs(encoding, generator, members)
             sizes = [self.motifs.units, width, outputs]
         self.dense = MLP(sizes, generator, members=members, activation=activation)

@@ -53,6 +53,7 @@ class Method:
 
     Attributes:
         data: everything told so far.
+        pending, failed: designs (n, d) whose results are still to come, and whose runs gave none.
         rng: the trial's generator. The global generators of Python, NumPy and torch are seeded too.
         device: the torch device to compute on, such as "cpu" or "cuda:0".
     """
@@ -74,6 +75,8 @@ class Method:
         self.rng = context.rng
         self.device = context.device
         self.data = Data(np.empty((0, self.space.dim)), np.empty(0))
+        self.pending: Array = self.data.x
+        self.failed: Array = self.data.x
 
     def tell(self, data: Data) -> None:
         """Take in new observations."""

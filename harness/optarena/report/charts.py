@@ -87,9 +87,7 @@ def _progress(task: TaskStandings, rows: list[Standing], colours: Colours) -> It
         _scale(axes, "y", task, [y for _, band in bands for y in (band.low.min(), band.high.max())])
         _draw_bands(axes, bands, colours, steps=True)
         axes.set(xlabel="evaluations", ylabel=_axis_name(task))
-        caption = (
-            "What each method would recommend so far: the median seed. Leaders have quartiles."
-        )
+        caption = "What each would recommend so far: the median seed, and quartiles."
         yield Chart(task.metric, f"{task.metric.title()} over the budget", caption + remark, figure)
 
 
@@ -105,7 +103,7 @@ def _degradation(rows: list[Standing], metric: str, colours: Colours) -> Iterato
         figure, axes = canvas.new_axes(right=[row.method for row, _ in bands])
         _draw_bands(axes, bands, colours, steps=False)
         axes.set(xlabel="share of the search done (%)", ylabel=f"true score of the {metric} design")
-        caption = "Means; leaders have 95% bands. A line that turns back has trusted its surrogate too far."
+        caption = "Means, and 95% bands. A line that turns back trusted its surrogate too far."
         title = f"The {metric} design during the search"
         yield Chart(f"degradation-{metric}", title, caption + remark, figure)
 

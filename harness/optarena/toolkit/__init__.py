@@ -4,7 +4,8 @@ from optarena.toolkit.encoding import Encoding, Group, Rows, Scaler
 from optarena.toolkit.ensemble import Ensemble
 from optarena.toolkit.gaussian_process import FitError, GaussianProcess
 from optarena.toolkit.kernels import Kernel, Prior, Stationary
-from optarena.toolkit.motifs import Motifs
+from optarena.toolkit.motifs import Motifs, motifs_help
+from optarena.toolkit.neighbourhood import Neighbourhood
 from optarena.toolkit.networks import MLP, torch_generator, uniform_parameter
 from optarena.toolkit.search import Candidates, MutationSearch, mutate
 from optarena.toolkit.surrogate_method import Surrogate, SurrogateMethod
@@ -23,6 +24,7 @@ __all__ = [
     "Kernel",
     "Motifs",
     "MutationSearch",
+    "Neighbourhood",
     "Prior",
     "Rows",
     "Scaler",
@@ -34,6 +36,7 @@ __all__ = [
     "cosine_rate",
     "count_steps",
     "minibatches",
+    "motifs_help",
     "mutate",
     "torch_generator",
     "train",

@@ -9,7 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from optarena.core.designs import distinct_rows
+from optarena.core.problem import Data
 from optarena.core.space import Array, Space
+from optarena.toolkit.neighbourhood import Neighbourhood
 
 #: Design-Bench's soft labels: a token is this share one-hot, and the rest uniform.
 _SHARPNESS = 0.6
@@ -101,6 +104,30 @@ class Encoding:
     def project_numbers(self, z: Tensor) -> Tensor:
         """Clamp only z's numeric part, since any class scores stand for a valid design."""
         return torch.clamp(z, *self._number_box) if self.n_numeric else z
+
+    def step_scale(self, slope: Tensor) -> Tensor:
+        """What a rate of ascent is multiplied by in each coordinate, given typical slopes.
+
+        It is √d, as in Design-Bench. A one-hot class needs the same push to flip however thinly
+        the slope is spread, so there it is one over the slope's spread between classes.
+        """
+        root = math.sqrt(self.size if self.logits else self.space.dim)
+        scale = slope.new_full((self.size,), root)
+        if self.groups and not self.logits:
+            parts = torch.split(slope[:, self.n_numeric :], self._widths, dim=1)
+            spreads = [
+                part.reshape(len(part), -1, group.classes).var(-1, correction=0)
+                for part, group in zip(parts, self.groups, strict=True)
+            ]
+            scale[self.n_numeric :] = torch.cat(spreads, 1).mean().clamp_min(1e-6).rsqrt()
+        return scale
+
+    def neighbourhood(self, data: Data, size: int = 256) -> Neighbourhood:
+        """Where z's numeric part stays near the data: its `size` best rows, and as many others."""
+        order = np.argsort(-data.y, kind="stable")
+        rows = np.union1d(order[:size], order[:: -(-len(order) // size)])
+        x = data.x[rows]
+        return Neighbourhood(self.rows(x[distinct_rows(x)]).numeric)
 
     def split(self, z: Tensor) -> tuple[Tensor, list[Tensor]]:
         """z's numeric part, and for each group its class scores (..., variables, classes)."""

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from optarena.core.problem import Data
 from optarena.core.space import Array
 from optarena.toolkit.encoding import Encoding, Rows, Scaler
-from optarena.toolkit.motifs import Motifs
+from optarena.toolkit.motifs import Motifs, motifs_help
+from optarena.toolkit.neighbourhood import Neighbourhood
 from optarena.toolkit.networks import MLP, torch_generator
 from optarena.toolkit.training import count_steps, train
 
@@ -21,7 +22,7 @@ class Ensemble:
     """MLPs that each regress y on their own bootstrap resample, trained as one batched model.
 
     The constructor fits it, on the encoding's device, for `epochs` passes but for no fewer than
-    `min_steps` and no more than `max_steps` minibatches. Where `Motifs` suit, they are the first
+    `min_steps` and no more than `max_steps` minibatches. Where `motifs_help`, they are the first
     layer.
     """
 
@@ -42,14 +43,14 @@ class Ensemble:
     ) -> None:
         self.encoding, self.scaler = encoding, Scaler(data.y, encoding.device)
         generator = torch_generator(rng, encoding.device)
-        motifs = Motifs(encoding, generator, members) if Motifs.suit(encoding) else None
+        motifs = Motifs(encoding, generator, members) if motifs_help(encoding, data) else None
         first = motifs or MLP([encoding.size, width], generator, members=members)
         sizes = [motifs.units if motifs else width, *[width] * (depth - 1), 1]
         self.network = nn.Sequential(
             first, nn.ReLU(inplace=True), MLP(sizes, generator, members=members)
         )
         self._rows, self._y = encoding.rows(data.x), self.scaler.encode(data.y)
-        n = len(data)
+        n, self._data = len(data), data
         self._bags = torch.randint(n, (members, n), generator=generator, device=encoding.device)
 
         def loss(index: Tensor) -> Tensor:
@@ -65,13 +66,26 @@ class Ensemble:
         prediction: Tensor = self.network(z)
         return prediction.squeeze(-1)
 
+    def mean(self, x: Array) -> Array:
+        """The mean of y at designs x, (n,), in y's units."""
+        return np.asarray(self.scaler.decode(self._each(self.encoding.rows(x))).mean(axis=0))
+
     def predict(self, x: Array) -> tuple[Array, Array]:
         """The mean and standard deviation of y at designs x, each (n,), in y's units.
 
-        The deviation joins the members' disagreement with the out-of-bag error.
+        The deviation joins the members' disagreement with the out-of-bag error, which grows where
+        the numbers leave the data's neighbourhood.
         """
-        each = self.scaler.decode(self._each(self.encoding.rows(x)))
-        return each.mean(axis=0), np.hypot(each.std(axis=0), self.error * self.scaler.std)
+        rows = self.encoding.rows(x)
+        each = self.scaler.decode(self._each(rows))
+        growth = torch.cat([self.region.growth(part) for part in torch.split(rows.numeric, 4096)])
+        error = self.error * self.scaler.std * (1 + growth.cpu().double().numpy())
+        return each.mean(axis=0), np.hypot(each.std(axis=0), error)
+
+    @cached_property
+    def region(self) -> Neighbourhood:
+        """The neighbourhood of the data, in z's numeric part."""
+        return self.encoding.neighbourhood(self._data)
 
     @cached_property
     def error(self) -> float:

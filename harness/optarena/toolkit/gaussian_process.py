@@ -139,8 +139,9 @@ class GaussianProcess:
         return _array(self._mean(cross)), self.scale * _array(variance.clamp_min(1e-12).sqrt())
 
     def mean(self, points: Tensor) -> Tensor:
-        """The posterior mean, differentiable in the points: (n,)."""
-        return self._mean(self.kernel.between(self.points, points, self.theta))
+        """The posterior mean, in the points' precision and differentiable in them: (n,)."""
+        known, theta = self.points.to(points.dtype), self.theta.to(points.dtype)
+        return self._mean(self.kernel.between(known, points, theta))
 
     def joint(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """The posterior mean (n,) and covariance (n, n), differentiable in the points."""
@@ -149,9 +150,17 @@ class GaussianProcess:
         covariance = self.kernel.between(points, points, self.theta) - explained.T @ explained
         return self._mean(cross), self.scale**2 * covariance
 
-    def left_out(self) -> Array:
-        """Each row's posterior mean given the others alone (Rasmussen and Williams, eq. 5.12)."""
-        residuals = self._alpha / torch.cholesky_inverse(self._factor).diagonal()
+    def left_out(self, folds: Array | None = None) -> Array:
+        """Each row's posterior mean given the others (Rasmussen and Williams, eq. 5.12).
+
+        Args:
+            folds: a number for each row. The rows that share one are left out together.
+        """
+        inverse = torch.cholesky_inverse(self._factor)
+        residuals = self._alpha / inverse.diagonal()
+        for fold in () if folds is None else np.unique(folds):
+            rows = torch.as_tensor(np.flatnonzero(folds == fold), device=self.device)
+            residuals[rows] = torch.linalg.solve(inverse[rows][:, rows], self._alpha[rows])
         return self.centre + self.scale * _array(self._y - residuals)
 
     def typical_noise(self) -> float:
@@ -159,7 +168,7 @@ class GaussianProcess:
         return self.scale * float(self._noise.mean().sqrt())
 
     def _mean(self, cross: Tensor) -> Tensor:
-        return self.centre + self.scale * (self._constant + self._alpha @ cross)
+        return self.centre + self.scale * (self._constant + self._alpha.to(cross.dtype) @ cross)
 
     def _explained(self, cross: Tensor) -> Tensor:
         solved: Tensor = torch.linalg.solve_triangular(self._factor, cross, upper=False)

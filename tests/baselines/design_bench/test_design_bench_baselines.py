@@ -110,8 +110,9 @@ def test_cma_es_repeats_at_seed_zero_and_leaves_no_trace(dim, tmp_path, capsys):
     def evolve():
         search = Strategy(Encoding(space, x), x[0], 0.5, np.random.default_rng(0))
         for _ in range(5):
-            search.tell(search.ask().sum(axis=1))
-        return search.mean()
+            points = search.ask()
+            search.tell(points, search.designs(points).sum(axis=1))
+        return search.centre()
 
     before = np.random.get_state()  # noqa: NPY002
     np.testing.assert_array_equal(evolve(), evolve())
@@ -177,3 +178,15 @@ def test_cma_es_stops_when_it_has_converged_and_not_on_a_plateau():
     assert evaluations < 5000
     np.testing.assert_allclose(designs, 0, atol=1e-6)
     assert spent(lambda x: np.zeros(len(x)), 120)[0] == 120
+
+
+def test_cma_es_keeps_its_centre_when_the_package_changes_coordinates():
+    space, best = Space.box([(-2, 2)] * 3), np.array([1.0, -0.5, 0.25])
+    x = space.sample(5, np.random.default_rng(0))
+    search = Strategy(Encoding(space, x, standardize="none"), x[0], 0.5, np.random.default_rng(0))
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    for _ in range(500):
+        points = search.ask()
+        search.tell(points, -np.square((points - best) @ turn) @ [1, 1e7, 1e14])
+    assert not np.allclose(search.strategy.mean, best, atol=0.1)
+    assert search.centre()[0] == pytest.approx(best, abs=1e-3)

@@ -25,7 +25,7 @@ def test_bins_have_the_mass_of_a_discretised_logistic():
 
 
 def test_off_the_data_each_model_is_talked_into_its_own_label():
-    nemo, found = fitted("steps=300,model_lr=0.01,numeric_step=0.1")
+    nemo, found = fitted("confine=false,steps=300,model_lr=0.01,numeric_step=0.1")
     probability, location = nemo.nml(found)
     on_data, _ = nemo.nml(nemo.rows[:])
     assert (location.mean(1).diff() > 0).all()
@@ -35,5 +35,5 @@ def test_off_the_data_each_model_is_talked_into_its_own_label():
 
 
 def test_without_labelled_candidates_the_models_are_sure_of_the_top_bin():
-    nemo, found = fitted("steps=50,numeric_step=0.1,weight=0")
+    nemo, found = fitted("confine=false,steps=50,numeric_step=0.1,weight=0")
     assert nemo.nml(found)[0][-1].min() > 0.99

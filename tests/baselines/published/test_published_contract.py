@@ -1,4 +1,4 @@
-"""What all six published methods owe to any problem."""
+"""What all the published methods owe to any problem."""
 
 import numpy as np
 import pytest
@@ -13,6 +13,9 @@ TINY = {
     "ddea-se": "models=4,selected=2,generations=2",
     "iom": "width=8,max_steps=4",
     "nemo": "width=8,max_steps=3,steps=2,bins=3",
+    "ram": "width=8,max_steps=3,steps=2",
+    "bdi": "steps=2",
+    "root": "width=8,max_steps=3,functions=1,climb=2,steps=2",
 }
 SMALL = {
     "coms": "width=32,max_steps=150,steps=40,train_k=3",
@@ -21,6 +24,9 @@ SMALL = {
     "ddea-se": "models=20,selected=5,generations=20",
     "iom": "width=32,max_steps=200",
     "nemo": "width=32,max_steps=200,steps=30,bins=6",
+    "ram": "width=32,max_steps=200,numeric_step=0.02",
+    "bdi": "numeric_step=0.04",
+    "root": "width=32,max_steps=200",
 }
 MIXED = Space([Continuous("a", -2, 2), Categorical("b", "xyz"), Integer("c", 0, 10)])
 
@@ -78,7 +84,7 @@ def test_units_do_not_matter(name):
     np.testing.assert_allclose(first, second / units, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["coms", "iom", "nemo"])
+@pytest.mark.parametrize("name", ["coms", "iom", "nemo", "ram", "bdi", "root"])
 def test_ascent_leaves_alone_what_the_data_never_varied(name):
     x = np.random.default_rng(0).random((50, 2)) * [1, 0] + [0, 0.25]
     problem = Problem(Space.box([(0, 1)] * 2), Data(x, x[:, 0]))

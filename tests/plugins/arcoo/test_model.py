@@ -58,10 +58,13 @@ def test_dropout_drops_its_share_of_every_unit_and_keeps_the_mean():
 
 
 def test_step_sizes_are_the_authors():
+    def step(encoding):
+        z = torch.zeros(1, encoding.size)
+        return Ascent(encoding, PAPER).chain(z, torch.ones_like, 1)
+
     dna = encoding_of(Space.sequence(8, "ACGT"), categories="logits")
-    np.testing.assert_allclose(Ascent(dna, PAPER).rate, 9.80, atol=0.005)
-    amounts = encoding_of(Space.box([(0, 1)] * 86))
-    np.testing.assert_allclose(Ascent(amounts, PAPER).rate, 0.185, atol=0.001)
+    np.testing.assert_allclose(step(dna), 9.80, atol=0.005)
+    np.testing.assert_allclose(step(encoding_of(Space.box([(0, 1)] * 86))), 0.185, atol=0.001)
 
 
 def test_a_chain_on_a_slope_has_the_closed_forms_drift_and_spread():
@@ -74,8 +77,10 @@ def test_a_chain_on_a_slope_has_the_closed_forms_drift_and_spread():
 def test_a_chain_keeps_numbers_in_bounds_and_lets_class_scores_grow():
     space = Space([Continuous("a", 0, 1), Categorical("b", "xy")])
     ascent = Ascent(encoding_of(space, standardize="none"), ArcooOptions(m=1 / 2**0.5))
-    end = ascent.chain(torch.zeros(1, 3), torch.ones_like, 5)
-    np.testing.assert_allclose(end, [[1, 5, 5]], rtol=1e-6)
+    for steepness in (1, 100):  # a class's step is set by the slopes' spread
+        slope = steepness * torch.tensor([[1.0, 1, -1]])
+        end = ascent.chain(torch.zeros(1, 3), lambda z, slope=slope: slope, 5)
+        np.testing.assert_allclose(end, [[1, 5 / 2**0.5, -5 / 2**0.5]], rtol=1e-6)
 
 
 def test_the_energy_loss_is_least_at_minus_and_plus_a_half():

@@ -8,8 +8,8 @@ import torch
 
 import optarena
 from optarena import Categorical, Constraint, Continuous, Data, Integer, Problem, Space
-from optarena_ensemble.geometry import Neighbourhood
 from optarena_ensemble.moves import Moves
+from optarena_ensemble.variety import choose_varied
 
 
 def solve(space, function, rows, n=128, constraints=(), device="cpu", **options):
@@ -120,17 +120,32 @@ def test_uncertainty_covers_new_measurements_and_grows_away_from_the_data():
 
 def test_crowding_passes_over_a_twin_for_a_slightly_worse_stranger():
     z = torch.tensor([[0.0], [0.01], [3.0]])
-    region, scores = Neighbourhood(z, 1), np.array([1, 0.99, 0.9])
-    assert list(region.choose_varied(z, scores, np.zeros(2))) == [0, 1]
-    assert list(region.choose_varied(z, scores, np.full(2, 0.5))) == [0, 2]
+    scores = np.array([1, 0.99, 0.9])
+    assert list(choose_varied(z, scores, np.zeros(2), 2.0)) == [0, 1]
+    assert list(choose_varied(z, scores, np.full(2, 0.5), 2.0)) == [0, 2]
 
 
-def test_one_stray_row_opens_no_region():
-    rows = torch.randn(200, 2, generator=torch.Generator().manual_seed(0))
-    rows[0] = 30
-    near, stray = Neighbourhood(rows, 1).excess(torch.tensor([[0.5, 0.5], [30, 30]]))
-    assert near == 0
-    assert stray > 10
+def test_on_a_wide_noisy_bowl_it_beats_the_best_rows_and_says_how_sure_it_is():
+    rng, space = np.random.default_rng(0), Space.box([(0, 1)] * 60)
+    x = rng.random((500, 60))
+    y = bowl(x) + rng.normal(0, 0.3, 500)
+    solution = solve(space, lambda _: y, x, 16, steps=None)
+    mean, deviation = solution.method.predict(solution.designs)
+    assert bowl(solution.designs).min() > np.sort(y)[-10:].mean()
+    assert (abs(bowl(solution.designs) - mean) < 3 * deviation).all()
+
+
+def test_the_model_that_suits_the_data_gets_the_most_weight():
+    rng, space = np.random.default_rng(0), Space.sequence(16, "ABCD")
+
+    def weights(function):
+        return solve(space, function, 400, rounds=0, steps=None).method.surrogate.weights
+
+    repeats = weights(lambda x: ((x[:, :-1] == 0) & (x[:, 1:] == 1)).sum(axis=1).astype(float))
+    assert max(repeats, key=repeats.get) == "conv"
+    effects = rng.normal(size=(16, 4))
+    by_position = weights(lambda x: effects[np.arange(16), x.astype(int)].sum(axis=1))
+    assert by_position.get("conv", 0) < 0.1
 
 
 def test_no_move_sprinkles_traces_of_absent_ingredients():
