@@ -8,6 +8,7 @@ import numpy as np
 
 import optarena
 from optarena_tasks.data.importer import import_files
+from optarena_tasks.design_bench.catalog import DATASETS
 from optarena_tasks.design_bench.packages import PACKAGES, obtain_package
 
 from .generated_data import generate, standing_hopper
@@ -31,7 +32,7 @@ class Scoring:
         packages = [obtain_package(package) for package in PACKAGES]  # downloaded once for all runs
         _use(folder)
         for package in packages:
-            import_files(package)
+            import_files(package, list(DATASETS.values()))
         for name in self.params:
             generate(folder, name, 200 if name == "chembl" else 4)
             optarena.load_task(name)

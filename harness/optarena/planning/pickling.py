@@ -55,7 +55,7 @@ def _is_hidden(module: str) -> bool:
     if importlib.machinery.PathFinder.find_spec(top, own_path()) or distribution_of(top):
         return False
     hooks = (each for each in sys.meta_path if _is_in_every_worker(each))
-    return not any(hook.find_spec(top, None) for hook in hooks)
+    return not any(hook.find_spec(top, None, None) for hook in hooks)
 
 
 def _is_in_every_worker(hook: Any) -> bool:
