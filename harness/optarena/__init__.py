@@ -1,5 +1,7 @@
 """Benchmarks for offline optimization and for Bayesian optimization under input noise."""
 
+from optarena.api.optimizer import Optimizer
+from optarena.api.optimizing import optimize
 from optarena.api.results import Results, compare, load_results
 from optarena.api.running import run
 from optarena.api.solving import load_task, solve
@@ -46,6 +48,7 @@ __all__ = [
     "MixtureNoise",
     "NoOptions",
     "Noise",
+    "Optimizer",
     "Optimum",
     "Ordinal",
     "Problem",
@@ -65,6 +68,7 @@ __all__ = [
     "hookimpl",
     "load_results",
     "load_task",
+    "optimize",
     "option",
     "required",
     "run",

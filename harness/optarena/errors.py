@@ -1,6 +1,7 @@
 """The exceptions that optarena gives a meaning to, and the wording of a wrong name."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable
 
 
@@ -24,3 +25,13 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
     else:
         hint = f"Choose from: {', '.join(names.values())}." if names else "There are none."
     return UsageError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Refuse to go on without these modules, and name the extra that installs them."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise UsageError(
+                f"This needs {module}, which is not installed. "
+                f'In the optarena folder, run: pip install ".[{extra}]"'
+            )

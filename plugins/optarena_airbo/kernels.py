@@ -24,8 +24,11 @@ from optarena_airbo.nystrom import quadrature
 from optarena_airbo.options import LoopOptions
 
 _TOLERANCE = 1e-2
+#: The least lengthscale, as a share of the noise. Below it a few landmarks no longer stand for the
+#: noise, and with many rows the fit would take scatter for structure.
+_FINEST = 0.25
 # Places in `theta`. Each column's lengthscale follows.
-_SIGNAL, _NOISE, _SCATTER, _SHAPE, _LENGTH, _SLOPE, _COLUMNS = range(7)
+SIGNAL, NOISE, SCATTER, SHAPE, LENGTH, SLOPE, COLUMNS = range(7)
 
 
 class InputKernel(Kernel):
@@ -41,6 +44,9 @@ class InputKernel(Kernel):
         probes: typical designs.
         length: a typical lengthscale.
     """
+
+    #: The root mean square of the input noise, if the kernel averages over it.
+    spread = 0.0
 
     def __init__(self, inputs: Inputs, options: LoopOptions, probes: Array, length: float) -> None:
         self.inputs, self.options, self.length = inputs, options, length
@@ -66,23 +72,23 @@ class InputKernel(Kernel):
 
     def lengths(self, theta: Tensor) -> Tensor:
         """(width,)."""
-        return self.length * (theta[_LENGTH] + theta[_COLUMNS:]).exp().expand(self.inputs.width)
+        return self.length * (theta[LENGTH] + theta[COLUMNS:]).exp().expand(self.inputs.width)
 
     def between(self, a: Tensor, b: Tensor, theta: Tensor) -> Tensor:
-        return theta[_SIGNAL].exp() * self.correlation(a, b, theta, rough=False)
+        return theta[SIGNAL].exp() * self.correlation(a, b, theta, rough=False)
 
     def roughly(self, a: Tensor, b: Tensor, theta: Tensor) -> Tensor:
-        return theta[_SIGNAL].exp() * self.correlation(a, b, theta, rough=True)
+        return theta[SIGNAL].exp() * self.correlation(a, b, theta, rough=True)
 
     def variance(self, a: Tensor, theta: Tensor) -> Tensor:
-        return theta[_SIGNAL].exp() * self.own_correlation(a, theta)
+        return theta[SIGNAL].exp() * self.own_correlation(a, theta)
 
     def noise(self, a: Tensor, levels: Tensor, theta: Tensor) -> Tensor:
-        noise = theta[_NOISE].exp().expand(len(a))
+        noise = theta[NOISE].exp().expand(len(a))
         if not self.options.heteroscedastic:
             return noise
-        scatter = (theta[_SCATTER] + theta[_SIGNAL]).exp() * self.scatter(a, theta)
-        return (noise + scatter) * torch.exp(theta[_SLOPE] * levels.clamp(-2, 2))
+        scatter = (theta[SCATTER] + theta[SIGNAL]).exp() * self.scatter(a, theta)
+        return (noise + scatter) * torch.exp(theta[SLOPE] * levels.clamp(-2, 2))
 
 
 class Matern(InputKernel):
@@ -103,8 +109,12 @@ class MeanEmbedding(InputKernel):
         super().__init__(inputs, options, probes, length)
         draws = inputs.deviations(probes, options.draws)
         spread = float(draws.var(dim=1, correction=0).sum(-1).mean().sqrt())
-        self._scale = max(spread, length / 2)
+        self._scale, self.spread = max(spread, length / 2), spread
+        self._finest = 0.0 if options.lengthscale else _FINEST * spread / inputs.width**0.5
         self._offsets, self._weights = (each[0] for each in self._compress(draws[:1]))
+
+    def lengths(self, theta: Tensor) -> Tensor:
+        return (super().lengths(theta).square() + self._finest**2).sqrt()
 
     def _compress(self, draws: Tensor) -> tuple[Tensor, Tensor]:
         options = self.options
@@ -149,11 +159,11 @@ class Mmd(MeanEmbedding):
     """The MMD-GP's kernel."""
 
     def correlation(self, a: Tensor, b: Tensor, theta: Tensor, rough: bool) -> Tensor:
-        shape = theta[_SHAPE].exp()
+        shape = theta[SHAPE].exp()
         return (1 + shape) * mmd_kernel(*self._pair(a, b, theta), shape, rough)
 
     def own_correlation(self, a: Tensor, theta: Tensor) -> Tensor:
-        return 1 + theta[_SHAPE].exp()
+        return 1 + theta[SHAPE].exp()
 
 
 class _Gaussian(InputKernel):

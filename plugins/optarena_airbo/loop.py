@@ -8,17 +8,13 @@ from scipy.special import erfcx
 
 from optarena import Array, Context, Data, Method, Problem
 from optarena.core.designs import design_keys
-from optarena.toolkit import Candidates, FitError, GaussianProcess, MutationSearch
+from optarena.toolkit import Candidates, MutationSearch
 from optarena.toolkit.search import Criterion, violation
 from optarena_airbo import kernels
+from optarena_airbo.belief import Belief
 from optarena_airbo.embedding import spacing
-from optarena_airbo.inputs import FULL_EFFORT_ROWS, MAX_ROWS, Inputs, training_rows
+from optarena_airbo.inputs import FULL_EFFORT_ROWS, MAX_ROWS, Inputs
 from optarena_airbo.options import LoopOptions
-
-_SURPRISE = 4.0  # standard deviations by which a result must miss to force a refit
-# Exploring pays while a grid of all the evaluations would have four or more points a side.
-_CELLS, _AFFORDABLE = (0.25, 0.6, 1.0), (1.0, 0.25, 0.1)
-_FINAL_EXPLORATION = 0.7  # as a share of the first step's
 
 
 class Airbo(Method):
@@ -42,62 +38,41 @@ class Airbo(Method):
 
     options: LoopOptions
     kernel: ClassVar[type[kernels.InputKernel]] = kernels.Mmd
+    #: How fast exploration falls as the budget thins out over more variables. Chosen on noisy-dev.
+    thrift: ClassVar[float] = 1.3
 
     def __init__(self, problem: Problem, options: LoopOptions, context: Context) -> None:
         super().__init__(problem, options, context)
         inputs = Inputs(problem, int(self.rng.integers(2**63)), self.device)
         rows = min(max(len(problem.data) + problem.budget, 1), MAX_ROWS)
-        length = options.lengthscale or spacing(rows, self.space.dim)
-        cell = rows ** (-1 / self.space.dim)  # of a grid of all the evaluations
-        self._exploration = options.exploration * np.interp(cell, _CELLS, _AFFORDABLE)
-        probes = self.space.sample(16, self.rng, problem.data.x)
-        self._kernel = self.kernel(inputs, options, probes, length)
-        self._gp = GaussianProcess(
-            self._kernel, self.device, block=FULL_EFFORT_ROWS, priors=options.priors
+        self._cell = rows ** (-1 / self.space.dim)  # of a grid of all the evaluations
+        self.belief = self._make_belief(
+            inputs, options.lengthscale or spacing(rows, self.space.dim)
         )
         self._search = MutationSearch(problem, self.rng)
-        self._rows = np.empty(0, dtype=int)  # of the data, which the GP holds
-        self._levels = self._violations = np.empty(0)
-        self._settled: set[bytes] = set()
-        self._fitted_rows = 0
+        self._violations = np.empty(0)
         self._found: Candidates | None = None
-        self._leaders = probes[:0]
+        self._leaders = self.data.x
+
+    def _make_belief(self, inputs: Inputs, length: float) -> Belief:
+        probes = self.space.sample(16, self.rng, self.problem.data.x)
+        return Belief(self.problem, self.kernel(inputs, self.options, probes, length), self.device)
 
     def tell(self, data: Data) -> None:
         if not len(data):
             return
         super().tell(data)
-        if self.problem.noise is None and self.problem.environment is None:
-            # A design that runs exactly as chosen teaches less a second time than a new one would.
-            self._settled.update(design_keys(data.x).tolist())
-        levels = data.y
-        refit = len(self.data) >= self._fitted_rows * (1 + self.options.refit_growth)
-        if self._fitted_rows:
-            levels, std = self.predict(data.x)
-            misses = np.abs(data.y - levels) / np.hypot(std, self._gp.typical_noise())
-            refit |= bool(misses.max() > _SURPRISE)
-        self._levels = np.concatenate([self._levels, levels])
-        rows = training_rows(self.data.y)
-        x, kept = self.data.x[rows], np.flatnonzero(np.isin(self._rows, rows))
-        self._rows, added = rows, x[len(kept) :]
-        self._gp.observe(self._kernel.embed(added), self.data.y[rows], kept, self._levels[rows])
-        self._violations = np.append(self._violations[kept], violation(self.problem, added))
-        if refit:
-            self._fitted_rows = len(self.data)
-            try:
-                (self._gp.fit_by_adam if self.options.optimizer == "adam" else self._gp.fit)()
-            except FitError as error:
-                self.note(f"The GP fit on {len(x)} rows failed ({error}); kept the last good one.")
-        self._gp.condition()
-        self._observed = Candidates(x, *self._gp.predict(), self._violations)
-        self._levels[rows] = self._gp.left_out()
+        self._violations = np.append(self._violations, violation(self.problem, data.x))
+        self.belief.update(self._modelled(data))
+        if self.belief.failure:
+            self.note(self.belief.failure)
+        self._observed = self._at_data(self.belief)
         self._found = None
 
     def ask(self, limit: int) -> Array:
         if not len(self.data):
-            return self.space.sample(1, self.rng)
-        ranked = self._candidates().ranked(self._acquisition)
-        return self.problem.pick(ranked, 1, distinct=True, skip=self._settled)
+            return self.problem.pick(self.space.sample(64, self.rng), 1)
+        return self._choose(self._outlook()[1].ranked(self._acquisition))
 
     def recommend(self) -> Array:
         if not len(self.data):
@@ -108,23 +83,61 @@ class Airbo(Method):
         order = [evaluated, ranked]
         if self.options.recommend == "searched":
             order.insert(0, self.problem.pick(ranked, 1))
-        return self.problem.pick(np.concatenate(order), distinct=True)
+        return self.problem.pick(np.concatenate(order), distinct=True, skip=_keys(self.failed))
 
     def predict(self, x: Array) -> tuple[Array, Array]:
-        return self._gp.predict(self._kernel.embed(x))
+        return self.belief.predict(x)
+
+    def held_out(self) -> tuple[Array, Array] | None:
+        if len(self.data) < 2 or not np.ptp(self.data.x, axis=0).any():
+            return None
+        return self.data.y[self.belief.rows], self.belief.left_out()
+
+    def _modelled(self, latest: Data) -> Data:
+        """All the data as the belief is to see it."""
+        return self.data
+
+    def _spent(self) -> float:
+        """The share of the budget that is gone."""
+        return min((len(self.data) - len(self.problem.data)) / max(self.problem.budget, 1), 1)
+
+    def _choose(self, ranked: Array) -> Array:
+        """The first design that is worth a run."""
+        taken = [self.pending, self.failed]
+        if not self.problem.environment and not (self.problem.noise and self.problem.perturbed):
+            # A design that runs exactly as chosen teaches less a second time than a new one would.
+            taken.append(self.data.x)
+        spare = self.space.sample(16, self.rng, self.problem.data.x)
+        return self.problem.pick(np.concatenate([ranked, spare]), 1, skip=_keys(*taken))
+
+    def _outlook(self) -> tuple[Belief, Candidates]:
+        """The belief once the designs that have no result are discounted, and a search under it."""
+        if not len(self.pending) and not len(self.failed):
+            return self.belief, self._candidates()
+        belief = self.belief.awaiting(self.pending[-FULL_EFFORT_ROWS:], self.failed[-MAX_ROWS:])
+        return belief, self._searched(belief, self._at_data(belief))
+
+    def _at_data(self, belief: Belief) -> Candidates:
+        if not np.array_equal(inside := self.space.clip(belief.x), belief.x):
+            # Rows outside the bounds teach the model, and the nearest valid designs stand for them.
+            return Candidates.judge(self.problem, belief.predict, inside)
+        return Candidates(belief.x, *belief.predict(), self._violations[belief.rows])
 
     def _candidates(self) -> Candidates:
         """One search after each observation serves both `ask` and `recommend`."""
         if self._found is None:
-            criteria: list[Criterion] = [self._acquisition, self._lower_bound]
-            start = self._observed
-            if len(x := self._leaders):
-                start += Candidates.judge(self.problem, self.predict, x)
-            effort = min(FULL_EFFORT_ROWS / len(self._rows), 1)
-            size = math.ceil(effort * self.options.candidates)
-            self._found = self._search.run(self.predict, start, criteria, size)
-            self._leaders = self._found.x[[self._found.order(each)[0] for each in criteria]]
+            self._found = self._searched(self.belief, self._observed)
         return self._found
+
+    def _searched(self, belief: Belief, start: Candidates) -> Candidates:
+        criteria: list[Criterion] = [self._acquisition, self._lower_bound]
+        if len(x := self._leaders):
+            start += Candidates.judge(self.problem, belief.predict, x)
+        effort = min(FULL_EFFORT_ROWS / len(belief.rows), 1)
+        size = math.ceil(effort * self.options.candidates)
+        found = self._search.run(belief.predict, start, criteria, size)
+        self._leaders = found.x[[found.order(each)[0] for each in criteria]]
+        return found
 
     def _lower_bound(self, mean: Array, std: Array) -> Array:
         return np.asarray(mean - self.options.caution * std)
@@ -133,8 +146,16 @@ class Airbo(Method):
         if self.options.acquisition == "ei":
             best = self._observed.mean[self._observed.order(lambda mean, std: mean)[0]]
             return np.asarray(_log_expected_improvement((mean - best) / std) + np.log(std))
-        spent = (len(self.data) - len(self.problem.data)) / max(self.problem.budget, 1)
-        return np.asarray(mean + self._exploration * (1 - (1 - _FINAL_EXPLORATION) * spent) * std)
+        return np.asarray(mean + self._exploration() * std)
+
+    def _exploration(self) -> float:
+        """The upper bound's width: less where the budget is thin, and less as it is spent."""
+        affordable = max(1 - self._cell, 0.1) ** self.thrift
+        return float(self.options.exploration * affordable * (1 - 0.3 * self._spent()))
+
+
+def _keys(*designs: Array) -> set[bytes]:
+    return set(design_keys(np.concatenate(designs)).tolist())
 
 
 def _log_expected_improvement(z: Array) -> Array:

@@ -66,6 +66,21 @@ class UgpOptions(LoopOptions):
 
 
 @dataclass(frozen=True)
+class RobustSearchOptions:
+    explore: float = option(
+        0.4, "Share of the budget spent on an upper bound, if evaluations are perturbed", ge=0, le=1
+    )
+    kernel: Literal["mean", "mmd"] = option(
+        "mean", "For perturbed evaluations: f's kernel averaged over the noise, or the MMD-GP's"
+    )
+    caution: float = option(1.5, "Standard deviations taken off a design to recommend it", ge=0)
+    candidates: int = option(64, "Designs in each round of the search", ge=8, le=4096)
+    draws: int | None = option(
+        None, "Draws of the input noise: 128, or 32 if evaluations are exact", ge=1, le=2048
+    )
+
+
+@dataclass(frozen=True)
 class BotorchOptions:
     """As in BoTorch's tutorials."""
 

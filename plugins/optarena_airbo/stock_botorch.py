@@ -7,9 +7,10 @@ import torch
 from botorch.acquisition import (
     AcquisitionFunction,
     LogExpectedImprovement,
+    qLogExpectedImprovement,
     qLogNoisyExpectedImprovement,
 )
-from botorch.acquisition.risk_measures import Expectation
+from botorch.acquisition.risk_measures import CVaR, Expectation, RiskMeasureMCObjective
 from botorch.exceptions import BotorchWarning, ModelFittingError
 from botorch.fit import fit_gpytorch_mll
 from botorch.models import SingleTaskGP
@@ -115,7 +116,13 @@ class BotorchEi(Method):
         return torch.split(self._inputs.encode(x)[:, None], self._batch)
 
     def _acquisition(self) -> AcquisitionFunction:
-        return LogExpectedImprovement(self._model, best_f=self._y[self._allowed()].max())
+        best = self._y[self._allowed()].max()
+        if (pending := self._pending()) is not None:
+            return qLogExpectedImprovement(self._model, best, X_pending=pending)
+        return LogExpectedImprovement(self._model, best)
+
+    def _pending(self) -> Tensor | None:
+        return self._inputs.encode(self.pending) if len(self.pending) else None
 
     def _allowed(self) -> Tensor:
         """The observations that there is to improve on: those that violate the least."""
@@ -124,7 +131,7 @@ class BotorchEi(Method):
 
 
 class BotorchRobust(BotorchEi):
-    """The same GP, averaged over the noise by `InputPerturbation` and `Expectation`; qLogNEI.
+    """The same GP, under the noise of `InputPerturbation`, with `Expectation` or `CVaR`; qLogNEI.
 
     As in BoTorch's tutorial on input perturbations, each step takes new draws, and designs are
     ranked on more draws than are searched with. Unlike there, improvement is measured from the 16
@@ -135,8 +142,19 @@ class BotorchRobust(BotorchEi):
     _batch = 16
 
     def predict(self, x: Array) -> tuple[Array, Array]:
-        self._perturb(_PREDICTION_DRAWS, self._inputs.seed)
-        return super().predict(x)
+        draws = self._perturb(_PREDICTION_DRAWS, self._inputs.seed)
+        if self.problem.cvar == 1:
+            return super().predict(x)
+        sampler = SobolQMCNormalSampler(torch.Size([self.options.mc_samples]), seed=0)
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+            risks = [self._risk(draws)(sampler(self._model.posterior(u))) for u in self._batches(x)]
+        samples = torch.cat(risks, dim=1)[..., 0].cpu().numpy()
+        return samples.mean(axis=0), samples.std(axis=0)
+
+    def _risk(self, draws: int) -> RiskMeasureMCObjective:
+        share = self.problem.cvar
+        # BoTorch's α is the share of outcomes that is left out.
+        return Expectation(n_w=draws) if share == 1 else CVaR(alpha=1 - share, n_w=draws)
 
     def _perturb(self, count: int, seed: int) -> int:
         """Make the model take that many draws of each design, or one if there is no noise."""
@@ -157,7 +175,8 @@ class BotorchRobust(BotorchEi):
             self._model,
             X_baseline=self._inputs.encode(baseline),
             sampler=SobolQMCNormalSampler(torch.Size([self.options.mc_samples])),
-            objective=Expectation(n_w=draws),
+            objective=self._risk(draws),
+            X_pending=self._pending(),
             prune_baseline=True,
         )
 

@@ -1,6 +1,7 @@
 """Registers ARCOO."""
 
-from optarena import MethodEntry, hookimpl
+from optarena import MethodEntry, Supports, hookimpl
+from optarena.core.options import is_paper_preset
 from optarena_arcoo.options import ArcooOptions
 
 
@@ -12,5 +13,6 @@ def optarena_methods() -> list[MethodEntry]:
             "Gradient ascent slowed by a learned energy of risk (Lu et al., 2023)",
             "optarena_arcoo.method:Arcoo",
             options=ArcooOptions,
+            supports=Supports(gpu=is_paper_preset),
         )
     ]

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from optarena import Array, Data, UsageError
 from optarena.core.designs import design_keys, distinct_rows
+from optarena.core.quality import error_by_level
 from optarena.toolkit import Neighbourhood, Scaler, torch_generator
 from optarena_ensemble.features import Features
 from optarena_ensemble.kernel_models import Additive, KernelModel, Smooth
@@ -77,7 +78,7 @@ class Stack:
         predicted = weights @ each
         self.held_out = data.y[tested], self.scaler.mean + self.scaler.std * predicted
         self.error = float(np.sqrt(np.mean(np.square(predicted - y[tested]))))
-        self._scatter = _scatter(predicted, y[tested])
+        self._scatter = error_by_level(y[tested], predicted)
 
     def mean(self, z: Tensor) -> Tensor:
         """The standardised prediction, differentiable in z."""
@@ -154,15 +155,3 @@ def _weigh(each: Array, y: Array) -> Array:
     )[0]
     weights = np.where(weights >= _LEAST_WEIGHT * weights.sum(), weights, 0) + (not weights.any())
     return np.asarray(weights / weights.sum())
-
-
-def _scatter(predicted: Array, y: Array) -> Callable[[Array], Array]:
-    """The held-out error as a function of the prediction.
-
-    Where most designs are dead, errors are far larger among those that promise more.
-    """
-    squares, middle = np.square(predicted - y), float(np.median(predicted))
-    best = np.argsort(-predicted)[: max(len(y) // 10, 8)]
-    usual, level = float(squares.mean()), float(np.square(predicted[best] - middle).mean())
-    growth = max(float(squares[best].mean()) - usual, 0) / max(level, 0.25)
-    return lambda mean: np.sqrt(usual + growth * np.square(np.maximum(mean - middle, 0)))

@@ -12,7 +12,8 @@ from optarena.toolkit import FitError, GaussianProcess, Kernel, Prior
 from optarena.toolkit.kernels import squared_distances
 from optarena_ensemble.features import Features
 
-_DEGREES = 4
+#: The polynomials' degree lies between these, as there are this many rows for each coefficient.
+_DEGREES, _ROWS_A_TERM = (4, 12), 8
 
 
 class Smooth(Kernel):
@@ -51,6 +52,7 @@ class Additive(Kernel):
 
     def __init__(self, features: Features, z: Tensor, y: Array) -> None:
         self.count = features.n_numeric
+        self._degree = int(np.clip(len(y) // (_ROWS_A_TERM * max(self.count, 1)), *_DEGREES))
         lower, upper = z[:, : self.count].aminmax(dim=0)
         self._middle, self._half = (lower + upper) / 2, ((upper - lower) / 2).clamp_min(1e-6)
         self._scale = z.square().sum(1).mean().clamp_min(1e-12).rsqrt()
@@ -58,7 +60,7 @@ class Additive(Kernel):
         self._centres = self._powers(z).mean(0)
         # Each column's term: linear, then each higher degree's own and shared ones.
         terms = [2] * z.shape[1]
-        for degree in range(_DEGREES - 1 if self.count else 0):
+        for degree in range(self._degree - 1 if self.count else 0):
             terms += [3 + 2 * degree] * self.count + [4 + 2 * degree]
         if self.count:
             numbers = z[:, : self.count].double()
@@ -78,9 +80,11 @@ class Additive(Kernel):
         """Legendre polynomials of degree 2 and up, of unit variance on the range of the data."""
         v = (z[:, : self.count] - self._middle) / self._half
         inside = v.clamp(-1, 1)
-        square = inside.square()
-        cubic, quartic = inside * (5 * square - 3) / 2, (square * (35 * square - 30) + 3) / 8
-        return torch.stack([5**0.5 * (3 * v.square() - 1) / 2, 7**0.5 * cubic, 3 * quartic], dim=1)
+        each = [inside, (3 * inside.square() - 1) / 2]
+        for n in range(2, self._degree):  # Bonnet's recursion
+            each.append(((2 * n + 1) * inside * each[-1] - n * each[-2]) / (n + 1))
+        each[1] = (3 * v.square() - 1) / 2  # this one alone goes on past the data
+        return torch.stack([(2 * n + 1) ** 0.5 * p for n, p in enumerate(each[1:], 2)], dim=1)
 
     def points(self, z: Tensor) -> Tensor:
         if not self.count:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from optarena import MethodEntry, Supports, hookimpl, option
 
 _MODULE = "optarena_baselines.controls.methods"
-_SUPPORTS = Supports(online=True, torch=False)
+_SUPPORTS = Supports(online=True, torch=False, settings=("batch",))
 
 
 @dataclass(frozen=True)

@@ -87,4 +87,4 @@ class Baseline(SurrogateMethod, ABC):
 
     def batch_size(self, rounds: int, limit: int) -> int:
         """How many designs to ask for, so that the budget lasts `rounds` batches."""
-        return min(limit, math.ceil(self.problem.budget / rounds))
+        return min(limit, max(math.ceil(self.problem.budget / rounds), self.problem.batch))

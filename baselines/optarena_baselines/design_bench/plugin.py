@@ -3,6 +3,7 @@
 from optarena import MethodEntry, Supports, hookimpl
 from optarena_baselines.design_bench import options
 
+_SUPPORTS = Supports(online=True, settings=("batch",))
 _METHODS = [
     (
         "gradient-ascent",
@@ -34,6 +35,6 @@ _METHODS = [
 @hookimpl
 def optarena_methods() -> list[MethodEntry]:
     return [
-        MethodEntry(name, summary, f"{__package__}.{target}", schema, Supports(online=True))
+        MethodEntry(name, summary, f"{__package__}.{target}", schema, _SUPPORTS)
         for name, summary, target, schema in _METHODS
     ]

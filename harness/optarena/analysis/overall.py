@@ -41,6 +41,7 @@ class OverallStanding:
         ratio: the mean over tasks of `best` divided by the best starting score.
         finished, trials: how many of its trials ended with a score, and how many there are.
         leading, beats_controls: as on one task, but for other tasks like these.
+        made_by: the versions of optarena that made its rows on the reference board, if it has any.
     """
 
     method: str
@@ -57,6 +58,7 @@ class OverallStanding:
     trials: int
     seconds: float | None
     is_control: bool
+    made_by: str
     leading: bool | None = None
     beats_controls: bool | None = None
 
@@ -169,6 +171,7 @@ class OverallStandings:
             trials=sum(len(row.records) for row in rows),
             seconds=fmean(times) if times else None,
             is_control=rows[0].is_control,
+            made_by=" and ".join(sorted({row.made_by for row in rows} - {""})),
         )
 
     def _interval(

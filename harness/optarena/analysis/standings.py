@@ -91,6 +91,11 @@ class Standing:
         return is_control(self.records[0])
 
     @property
+    def made_by(self) -> str:
+        """The version of optarena that made it, if it is from the reference board."""
+        return self.records[0].made_by
+
+    @property
     def outdated(self) -> bool:
         """Whether the method has been edited since."""
         return self.records[0].outdated == "method"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from optarena.api.selection import Patterns, renamed, select
 from optarena.planning.trials import Seeds
+from optarena.results import reference as board
 from optarena.results.collection import Trials, open_folders
 from optarena.results.record import Metric
 
@@ -61,15 +62,21 @@ class Results(Trials):
         return self.leaderboard()._repr_html_()
 
 
-def load_results(*folders: Folder, superseded: bool = False, curves: bool = True) -> Results:
+def load_results(
+    *folders: Folder, superseded: bool = False, curves: bool = True, reference: bool = False
+) -> Results:
     """Open and merge results folders.
 
     Args:
         superseded: also keep the trials that a newer version has replaced.
         curves: False leaves the curves unread, which is faster.
+        reference: add the reference board's trials on the same tasks; with no folder, all of them.
     """
+    if reference and not folders:
+        return Results(board.load())
     trials = open_folders(folders, superseded, curves)
-    return Results(trials.records, trials.messages)
+    added, messages = board.joined(trials.records) if reference else ([], [])
+    return Results([*trials.records, *added], [*trials.messages, *messages])
 
 
 def compare(

@@ -1,6 +1,7 @@
 """Whole benchmarks from Python."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -59,5 +60,6 @@ def run(
         if scheduler is None
         else ClusterExecutor(scheduler, device, settings.threads)
     )
-    trials = execute(groups, settings, executor, Path(os.path.expanduser(out)), progress)
+    with closing(executor):
+        trials = execute(groups, settings, executor, Path(os.path.expanduser(out)), progress)
     return Results(trials.records, trials.messages, trials.unloaded)

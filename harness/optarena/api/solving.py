@@ -6,7 +6,7 @@ from typing import Any
 from optarena.core.problem import Problem
 from optarena.core.space import Array
 from optarena.core.task import Task
-from optarena.execution.devices import find_devices
+from optarena.execution.devices import one_device
 from optarena.planning.trials import build_task
 from optarena.protocol import Solution, drive
 from optarena.registry.plugins import Registry
@@ -31,4 +31,4 @@ def solve(
     If it has none, an online method queries `surrogate.predict`, or else an ensemble of its own.
     """
     spec = Registry.installed().method(method)
-    return drive(spec, problem, seed, find_devices(device)[0], observe, surrogate=surrogate)
+    return drive(spec, problem, seed, one_device(device, spec), observe, surrogate=surrogate)

@@ -7,7 +7,7 @@ from optarena.checks.method import check_method
 from optarena.checks.task import check_task
 from optarena.core.task import Task
 from optarena.errors import UsageError, unknown_name
-from optarena.execution.devices import find_devices
+from optarena.execution.devices import one_device
 from optarena.registry.files import is_file_reference
 from optarena.registry.plugins import Registry, is_pair
 from optarena.registry.specs import parse
@@ -30,7 +30,7 @@ def check(subject: Any, device: str = "auto") -> Findings:
         task = registry.task(subject)
         return Findings(f"task {task.label}", list(check_task(task)))
     method = registry.method(subject)
-    found = check_method(method, find_devices(device)[0])
+    found = check_method(method, one_device(device))
     return Findings(f"method {method.label}", list(found))
 
 

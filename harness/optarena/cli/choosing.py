@@ -29,9 +29,11 @@ Ranked = Annotated[
 Published = Annotated[bool, Option("--published", help="Also show published scores, unranked.")]
 
 
-def opened(folders: Sequence[Path], curves: bool = False, superseded: bool = False) -> Results:
+def opened(
+    folders: Sequence[Path], curves: bool = False, superseded: bool = False, reference: bool = False
+) -> Results:
     """Open folders, and pass on their messages."""
-    results = load_results(*folders, curves=curves, superseded=superseded)
+    results = load_results(*folders, curves=curves, superseded=superseded, reference=reference)
     say(*results.messages)
     return results
 

@@ -9,6 +9,7 @@ import numpy as np
 from optarena.core.constraints import Constraint
 from optarena.core.noise import Environment, as_noise, run_once, runs
 from optarena.core.problem import Data
+from optarena.core.risk import checked_share, tail_mean
 from optarena.core.space import Array, Space
 from optarena.core.task import Direction, Optimum, Task
 from optarena.errors import UsageError
@@ -21,7 +22,7 @@ _AVERAGED_CURVE_POINTS = 8
 
 
 class FunctionTask(Task):
-    """Optimize the expectation of f(x + δ), or of f(x + δ, ξ + ρ) given an environment.
+    """Optimize the expectation or CVaR of f(x + δ), or of f(x + δ, ξ + ρ) given an environment.
 
     Args:
         function: maps (n, d) designs to (n,) values. With an environment it also takes the (n, k)
@@ -31,10 +32,13 @@ class FunctionTask(Task):
             variables alone, and integer ones are rounded after it.
         perturbed: False if evaluations run exactly at x, as a simulator's do, and δ comes only in
             use. The environment is drawn either way.
+        cvar: the objective is the mean of this worst share of outcomes; 1 is the expectation.
+            Measurement noise is no part of an outcome.
         budget: evaluations after the starting data; 0 makes the task offline.
+        batch: how many designs a method must choose before it sees their results.
         initial: uniformly drawn starting rows; by default 10, or 4096 when offline.
         measurement_noise: the standard deviation of the Gaussian noise ζ on each observation.
-        optimum: the best expected value. By default it is searched for, and marked as best known.
+        optimum: the best true score. By default it is searched for, and marked as best known.
         reference: the (worst, best) scores that normalise to 0 and 1. By default they are the
             median random design's and the optimum.
         name: shown on leaderboards; by default the function's.
@@ -53,7 +57,9 @@ class FunctionTask(Task):
         noise: Any = None,
         direction: Direction = "maximize",
         perturbed: bool = True,
+        cvar: float = 1.0,
         budget: int = 50,
+        batch: int = 1,
         initial: int | None = None,
         measurement_noise: float = 0.0,
         environment: Environment | None = None,
@@ -67,9 +73,10 @@ class FunctionTask(Task):
         super().__init__()
         self.function, self.vectorized, self.draws = function, vectorized, draws
         self.name = name or getattr(function, "__name__", "function").strip("<>")
-        self.space = bounds if isinstance(bounds, Space) else _box(bounds)
+        self.space = Space.of(bounds)
         self.noise = None if noise is None else as_noise(noise)
         self.direction, self.budget, self.perturbed = direction, budget, perturbed
+        self.cvar, self.batch = checked_share(cvar), batch
         self.initial = (INITIAL if budget else LOGGED) if initial is None else initial
         self.measurement_noise = measurement_noise
         self.environment, self.constraints = environment, tuple(constraints)
@@ -101,9 +108,9 @@ class FunctionTask(Task):
         return self._call(ran, *around) + self.measurement_noise * rng.standard_normal(len(x))
 
     def score(self, x: Array) -> Array:
-        return self._expectation(np.asarray(x, dtype=float), self.draws)
+        return self._objective(np.asarray(x, dtype=float), self.draws)
 
-    def _expectation(self, x: Array, draws: int) -> Array:
+    def _objective(self, x: Array, draws: int) -> Array:
         """Every design meets the same draws, so its score does not depend on its company."""
         if self.noise is None and self.environment is None:
             return self.evaluate(x)
@@ -112,7 +119,12 @@ class FunctionTask(Task):
             around.append(self.environment.sample(draws, np.random.default_rng(1)))
         each = (ran for block in runs(x, self.space, self.noise, draws) for ran in block)
         shape = (draws, self.space.dim)  # under an environment alone, one run stands for them all
-        return np.array([self._call(np.broadcast_to(ran, shape), *around).mean() for ran in each])
+        outcomes = (self.outcomes(np.broadcast_to(ran, shape), *around) for ran in each)
+        return np.array([self.sign * tail_mean(self.sign * y, self.cvar) for y in outcomes])
+
+    def outcomes(self, *columns: Array) -> Array:
+        """The function at many runs of one design. A subclass may have a quicker way."""
+        return self._call(*columns)
 
     def _call(self, *columns: Array) -> Array:
         columns = tuple(column.copy() for column in columns)  # the function may write to them
@@ -136,7 +148,8 @@ class FunctionTask(Task):
     def _check(self) -> None:
         if self.direction not in get_args(Direction):
             raise UsageError(f"direction must be 'maximize' or 'minimize'; got {self.direction!r}.")
-        for name, least in (("budget", 0), ("initial", 1), ("draws", 1), ("measurement_noise", 0)):
+        lowest = {"budget": 0, "batch": 1, "initial": 1, "draws": 1, "measurement_noise": 0}
+        for name, least in lowest.items():
             if not least <= getattr(self, name) < math.inf:
                 raise UsageError(f"{name} must be at least {least}; got {getattr(self, name)}.")
         if not np.isfinite([self.space.lower, self.space.upper]).all():
@@ -169,7 +182,7 @@ class FunctionTask(Task):
 
         def loss(columns: Array) -> Array:
             x = self.space.from_unit(columns.T)
-            losses = -self.sign * self._expectation(x, self._search_draws)
+            losses = -self.sign * self._objective(x, self._search_draws)
             return np.where(self.feasible(x), losses, np.inf)
 
         rng, dim = np.random.default_rng(0), self.space.dim
@@ -202,17 +215,6 @@ class FunctionTask(Task):
             return worst, best
         assert self.optimum is not None
         x, best = self.space.sample(128, np.random.default_rng(0)), self.optimum.value
-        gaps = self.sign * (best - self._expectation(x, self._search_draws))
+        gaps = self.sign * (best - self._objective(x, self._search_draws))
         gap = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 1.0
         return float(best - self.sign * gap), best
-
-
-def _box(bounds: Iterable[Sequence[float]]) -> Space:
-    try:
-        return Space.box(bounds)
-    except UsageError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise UsageError(
-            f"bounds must be a (lower, upper) pair a variable, such as [(0, 1)]; got {bounds!r}."
-        ) from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -26,12 +26,19 @@ class Supports:
             space-filling design.
         variables: the kinds it handles; a task with another kind is skipped.
         torch: it uses torch, which is then imported and seeded before its clock starts.
+        settings: those of the problem that it heeds. It still runs under the others, and its
+            results say that it ignored them. "exact": it allows for input noise that evaluations
+            do not show (`perturbed` is False). "cvar": it optimizes `problem.cvar`. "batch": `ask`
+            fills a batch at once, or heeds `pending`.
+        gpu: it is quicker on a GPU, so `--device auto` gives it one. A function says so by options.
     """
 
     offline: bool = True
     online: bool = False
     variables: tuple[Kind, ...] = ("continuous", "integer", "categorical")
     torch: bool = True
+    settings: tuple[Literal["exact", "cvar", "batch"], ...] = ()
+    gpu: bool | Callable[[Any], bool] = False
 
 
 @dataclass(frozen=True)

@@ -97,3 +97,8 @@ def _convert(schema: type[Any], field: dataclasses.Field[Any], value: Any, owner
     except pydantic.ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Input ")
         raise UsageError(f"Option {field.name!r} of {owner} {reason}; got {value!r}.") from error
+
+
+def is_paper_preset(options: Any) -> bool:
+    """For `Supports.gpu`: a paper's networks are large enough to gain from one."""
+    return getattr(options, "preset", "") == "paper"

@@ -9,8 +9,10 @@ import numpy as np
 
 from optarena.core.constraints import Constraint, count_broken
 from optarena.core.designs import design_keys, distinct_rows
-from optarena.core.noise import Environment, Noise
+from optarena.core.noise import Environment, Noise, as_noise
+from optarena.core.risk import checked_share
 from optarena.core.space import Array, Space
+from optarena.errors import UsageError
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +41,14 @@ class Problem:
     """One seed's view of a task. Higher y is always better, whatever the task's direction.
 
     Attributes:
+        space, noise: they may be given as anything that `Space.of` and `as_noise` take.
         data: the starting data.
         budget: how many more designs may be evaluated; 0 when offline.
         n_designs: how many designs to recommend.
         perturbed: True if designs are evaluated at x + δ, as in a real process, so that y scatters
             about the expectation. False if they run exactly at x, as in a simulator.
+        cvar: the objective is the mean of this lowest share of outcomes; 1 is the expectation.
+        batch: how many designs are chosen before their results are seen.
     """
 
     space: Space
@@ -54,6 +59,27 @@ class Problem:
     environment: Environment | None = None
     constraints: tuple[Constraint, ...] = ()
     perturbed: bool = True
+    cvar: float = 1.0
+    batch: int = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "space", space := Space.of(self.space))
+        object.__setattr__(self, "cvar", checked_share(self.cvar))
+        object.__setattr__(self, "constraints", tuple(self.constraints))
+        if self.noise is not None:
+            object.__setattr__(self, "noise", as_noise(self.noise))
+        if not isinstance(self.data, Data):
+            raise UsageError(f"data must be optarena.Data(x, y); got a {type(self.data).__name__}.")
+        if np.ndim(self.data.x) != 2 or np.shape(self.data.x)[1] != space.dim:
+            shape = np.shape(self.data.x)
+            raise UsageError(f"The data's x must have shape (n, {space.dim}); got {shape}.")
+        if not self.batch >= 1:
+            raise UsageError(f"batch must be at least 1; got {self.batch}.")
+
+    @property
+    def uncertain(self) -> bool:
+        """Whether a design's outcome in use varies, through input noise or an environment."""
+        return self.noise is not None or self.environment is not None
 
     def copy(self) -> "Problem":
         """A problem that a method may change without changing this one or its task."""

@@ -18,13 +18,15 @@ class Shares:
     total: float
     lower: NDArray[Any]
     upper: NDArray[Any]
-    whole: bool
+    decimals: int | None
 
     def project(self, x: NDArray[Any]) -> NDArray[Any]:
         """The nearest rows (n, k) that keep the sum and the bounds. Valid rows stay as they are."""
         x = np.array(x, dtype=float)
         slack = _TOLERANCE * max(abs(self.total), np.abs(self.upper).max())
-        outside = (x < self.lower) | (x > self.upper) | (self.whole & (x % 1 != 0))
+        outside = (x < self.lower) | (x > self.upper)
+        if self.decimals is not None:
+            outside |= x != x.round(self.decimals)
         wrong = outside.any(axis=1) | (np.abs(x.sum(axis=1) - self.total) > slack)
         rows = x[wrong]
         # All move by one amount, and stop at their bounds. The sum rises with that amount.
@@ -35,7 +37,10 @@ class Shares:
             sums = (rows + middle).clip(self.lower, self.upper).sum(axis=1, keepdims=True)
             low, high = np.where(sums < self.total, (middle, high), (low, middle))
         rows = (rows + high).clip(self.lower, self.upper)
-        x[wrong] = round_shares(rows, self.total) if self.whole else rows
+        if self.decimals is not None:
+            unit = 10.0**self.decimals
+            rows = (round_shares(rows * unit, self.total * unit) / unit).round(self.decimals)
+        x[wrong] = rows
         return x
 
     def from_unit(self, u: NDArray[Any]) -> NDArray[Any]:

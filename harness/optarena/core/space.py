@@ -57,6 +57,11 @@ class Space:
             for k, each in enumerate(self.variables)
             if isinstance(each, Ordinal)
         }
+        self._decimals = {
+            k: each.decimals
+            for k, each in enumerate(self.variables)
+            if isinstance(each, Continuous) and each.decimals is not None
+        }
         self.plain = not len(self._logs) and not self._levels
         self.sums = tuple((tuple(names), float(total)) for names, total in sums)
         summed = Counter(name for names, _ in self.sums for name in names)
@@ -98,8 +103,11 @@ class Space:
         return self.dim > 1 and len(alphabets) == 1 and None not in alphabets
 
     def clip(self, x: Array) -> Array:
-        """The nearest valid designs: whole numbers, levels, bounds and sums are all kept."""
+        """The nearest valid designs: whole numbers, decimals, levels, bounds and sums are kept."""
         valid = np.clip(np.where(self.discrete, np.rint(x), x), self.lower, self.upper)
+        for k, decimals in self._decimals.items():
+            rounded = (_significant if k in self._logs else np.round)(valid[..., k], decimals)
+            valid[..., k] = rounded.clip(self.lower[k], self.upper[k])
         for k, values in self._levels.items():
             valid[..., k] = values[np.searchsorted((values[1:] + values[:-1]) / 2, valid[..., k])]
         for shares in self.shares:
@@ -181,7 +189,7 @@ class Space:
         )
         for shares in self.shares:
             designs[:, shares.columns] = shares.from_unit(u[:, shares.columns])
-        return np.asarray(designs)
+        return self.clip(designs) if self._decimals else np.asarray(designs)
 
     def sample(self, n: int, rng: np.random.Generator, x: Array | None = None) -> Array:
         """Draw `n` designs uniformly from `limits(x)`."""
@@ -211,4 +219,17 @@ class Space:
         if not lower.sum() - slack <= total <= upper.sum() + slack:
             raise UsageError(f"Within their bounds, {', '.join(names)} cannot add up to {total:g}.")
         self.lower[columns], self.upper[columns] = lower, np.maximum(upper, lower)
-        return Shares(columns, total, lower, self.upper[columns], Integer in kinds)
+        decimals = {0 if Integer in kinds else self._decimals.get(k) for k in columns}
+        if len(decimals) > 1:
+            raise UsageError(f"The variables of a sum need the same decimals; got {names}.")
+        if (places := decimals.pop()) is not None:
+            lower, self.upper[columns] = lower.round(places), self.upper[columns].round(places)
+        return Shares(columns, total, lower, self.upper[columns], places)
+
+
+def _significant(values: Array, decimals: int) -> Array:
+    """Positive numbers, rounded to `decimals` after their first digit."""
+    powers = np.floor(np.log10(values)) - decimals
+    # Whole powers of ten are exact, so this gives the floats that the digits spell.
+    up, down = 10 ** np.maximum(-powers, 0), 10 ** np.maximum(powers, 0)
+    return np.asarray(np.rint(values * up / down) * down / up)

@@ -76,7 +76,7 @@ class Task:
         return self.evaluate(x)
 
     def score(self, x: Array) -> Array:
-        """The true worth of each design, which under noise is its expected value."""
+        """The true worth of each design, which under noise is its expected value or its CVaR."""
         return self.evaluate(x)
 
     def feasible(self, x: Array) -> Array:
@@ -120,4 +120,6 @@ class Task:
             self.environment,
             self.constraints,
             self.perturbed,
+            self.cvar,
+            self.batch,
         )

@@ -30,9 +30,11 @@ class Continuous(_Range):
 
     Attributes:
         log: sample and model it by its logarithm, as suits a range of several orders of magnitude.
+        decimals: how finely it can be set. On a log scale they are those of 1.23 in 1.23e-5.
     """
 
     log: bool = False
+    decimals: int | None = None
     kind: ClassVar[Kind] = "continuous"
 
     def __post_init__(self) -> None:

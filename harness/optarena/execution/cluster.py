@@ -9,9 +9,10 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from optarena.errors import UsageError
-from optarena.execution.devices import device_kind
+from optarena.execution.devices import device_kind, wants_gpu
 from optarena.execution.job import Job, Outcome
 from optarena.execution.sandbox import Sandbox
+from optarena.registry.specs import MethodSpec
 from optarena.results.record import Record
 
 _CONNECT_SECONDS = 10
@@ -36,14 +37,17 @@ class ClusterExecutor:
             raise UsageError(
                 "No worker of the cluster has a GPU: start one with --resources GPU=1."
             )
-        self.device = device if device != "auto" else "cuda" if has_gpu else "cpu"
+        self._device = "cpu" if device == "auto" and not has_gpu else device
+
+    def device_for(self, spec: MethodSpec) -> str:
+        """The kind of device that the method's trials run on."""
+        return "cuda" if wants_gpu(self._device, spec) else "cpu"
 
     def run(self, jobs: Sequence[Job], timeout: float | None) -> Generator[Outcome, None, None]:
         """Yield outcomes as they come. Closing the generator kills the trials under way."""
         from distributed import as_completed
 
         run_id = uuid.uuid4().hex
-        resources = {"GPU": 1} if self.device == "cuda" else None
         with self._connect() as client, warnings.catch_warnings():
             # Payloads are tasks, not scattered data, so the scheduler can remake one that is lost.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -59,7 +63,7 @@ class ClusterExecutor:
                     held[job.method.id],
                     held[job.task.id],
                     key=f"trial-{run_id}-{number}",
-                    resources=resources,
+                    resources={"GPU": 1} if job.planned.device == "cuda" else None,
                     priority=-number,  # method by method, as a sandbox holds one at a time
                 ): job.planned
                 for number, job in enumerate(jobs)
@@ -79,6 +83,9 @@ class ClusterExecutor:
                 if client.status == "running":
                     client.cancel([*waiting, *held.values()])
                     client.run(_stop, run_id, on_error="ignore")
+
+    def close(self) -> None:
+        """It holds nothing between runs."""
 
     def _connect(self) -> contextlib.AbstractContextManager[Any]:
         if not isinstance(self._scheduler, str):

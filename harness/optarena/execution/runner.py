@@ -30,7 +30,7 @@ def execute(
     groups: Sequence[Group], settings: Settings, executor: Executor, folder: Path, progress: bool
 ) -> Trials:
     """Give every trial of the groups, running and storing those that the folder lacks."""
-    plan = Plan(groups, executor.device, settings.threads, stamp=time.time())
+    plan = Plan(groups, executor.device_for, settings.threads, stamp=time.time())
     try:
         with closing(Spool()) as spool:
             run = _Run(plan, folder, spool)
@@ -38,7 +38,8 @@ def execute(
             if progress:
                 total = counted(len(run.records) + len(run.jobs), "trial")
                 reused = f", {len(run.records)} of them already in {folder}" if run.records else ""
-                say(*run.messages, f"{total} on {executor.device}{reused}.")
+                devices = " and ".join(sorted(set(plan.devices.values())))
+                say(*run.messages, f"{total} on {devices}{reused}.")
             if run.jobs:
                 outcomes = executor.run(run.jobs, settings.timeout)
                 with closing(outcomes), trial_progress(len(run.jobs), progress) as advance:

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -85,15 +85,22 @@ class Plan:
     """The trials of a run. Tasks are loaded one at a time, so memory does not grow with them.
 
     Attributes:
-        methods, tasks: by label.
+        methods, tasks: by label. devices: the kind that each method runs on.
     """
 
-    def __init__(self, groups: Sequence[Group], device: str, threads: int, stamp: float) -> None:
+    def __init__(
+        self,
+        groups: Sequence[Group],
+        device_for: Callable[[MethodSpec], str],
+        threads: int,
+        stamp: float,
+    ) -> None:
         _check_size(sum(group.fewest_trials for group in groups))
         self._groups = groups
-        self._terms: dict[str, Any] = {"device": device, "threads": threads, "stamp": stamp}
+        self._terms: dict[str, Any] = {"threads": threads, "stamp": stamp}
         self.methods: dict[str, MethodSpec] = _by_label(m for g in groups for m in g.methods)
         self.tasks: dict[str, TaskSpec] = _by_label(t for g in groups for t in g.tasks)
+        self.devices = {label: device_for(spec) for label, spec in self.methods.items()}
         self._facts = {label: method_facts(spec) for label, spec in self.methods.items()}
 
     def trials(self, label: str, task: Task) -> list[Record]:
@@ -104,7 +111,9 @@ class Plan:
                 seeds = group.seeds or range(DEFAULT_SEEDS["online" if task.budget else "offline"])
                 for method, seed in itertools.product(group.methods, seeds):
                     fields = self._facts[method.label] | facts | self._terms
-                    planned[method.label, seed] = Record(key="", seed=seed, **fields)
+                    planned[method.label, seed] = Record(
+                        key="", seed=seed, device=self.devices[method.label], **fields
+                    )
         return list(planned.values())
 
 
@@ -145,7 +154,23 @@ def task_facts(spec: TaskSpec, task: Task) -> dict[str, Any]:
             "optimum": float(task.optimum.value) if task.optimum else None,
             "optimum_exact": bool(task.optimum and task.optimum.exact),
             "task_details": store.as_stored(dict(task.details())),
+            "signature": _signature(task) if spec.entry.split else [],
         }
+
+
+def _signature(task: Task) -> list[float]:
+    """A few numbers that change with the task's starting data or oracle.
+
+    A digest would change with a machine's rounding too, and these can be compared within it.
+    """
+    rng, (worst, best) = np.random.default_rng(0), task.reference
+    data = task.starting_data(rng)
+    x = np.concatenate([task.space.clip(data.x[:2]), task.space.sample(4, rng, data.x)])
+    results = (data.y - worst) / (best - worst)
+    sums = [np.cos(np.arange(each.size)) @ each.ravel() for each in (data.x, results)]
+    scores = (task.score(x) - worst) / (best - worst)
+    numbers = [*sums, *scores, worst, best, task.budget, task.n_designs]
+    return [float(f"{number:.7g}") for number in numbers]
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class Solution:
     clipped: int
     bridge: str
     steps: list[Step] = field(repr=False)
+    ignored: list[str] = field(default_factory=list)
 
 
 def prepare(
@@ -92,7 +93,21 @@ def drive(
         session.clipped,
         bridge,
         session.checkpoint.steps,
+        ignored_settings(spec, problem, session.asked_blind, bridge),
     )
+
+
+def ignored_settings(
+    spec: MethodSpec, problem: Problem, blind: bool, bridge: str = ""
+) -> list[str]:
+    """The settings that matter on this problem, and that the method does not heed."""
+    # The surrogate bridge adds the noise to exact rows on the method's behalf.
+    exact = problem.noise is not None and not problem.perturbed and bridge != "surrogate"
+    matter = {"exact": exact, "cvar": problem.uncertain and problem.cvar < 1, "batch": blind}
+    # Rows that were logged under the noise teach a surrogate the mean, and nothing of the spread.
+    lost = {"cvar"} if bridge == "surrogate" and (problem.perturbed or not problem.noise) else set()
+    heeded = set(spec.entry.supports.settings) - lost
+    return [name for name, matters in matter.items() if matters and name not in heeded]
 
 
 def _space_filling(problem: Problem, seed: int) -> Array:

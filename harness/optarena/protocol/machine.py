@@ -3,6 +3,7 @@
 import functools
 import platform
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -16,6 +17,10 @@ def reset_peak_memory(device: str) -> None:
         import torch
 
         torch.cuda.set_device(device)
+        # The first product and the first factorisation load cuBLAS and cuSOLVER.
+        for dtype in (torch.float32, torch.float64):
+            square = torch.eye(8, dtype=dtype, device=device)
+            torch.linalg.cholesky(square @ square)
         torch.cuda.synchronize(device)
         torch.cuda.reset_peak_memory_stats(device)
 
@@ -32,6 +37,10 @@ def hardware(device: str) -> str:
         import torch
 
         return torch.cuda.get_device_name(device)
+    if sys.platform == "darwin":  # where `platform` calls every chip "arm" or "i386"
+        command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        if brand := subprocess.run(command, capture_output=True, text=True).stdout.strip():
+            return brand
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
     return model[1] if model else platform.processor() or platform.machine()

@@ -51,7 +51,11 @@ class Checkpoints:
 
 
 class Session:
-    """Stands between a method and its evaluations, checking all that the method hands over."""
+    """Stands between a method and its evaluations, checking all that the method hands over.
+
+    Attributes:
+        asked_blind: whether the method was asked for designs while others were pending.
+    """
 
     def __init__(
         self,
@@ -64,6 +68,7 @@ class Session:
         self.checkpoint = Checkpoints(copy.deepcopy(problem.space), problem.n_designs, curve_points)
         self.seconds = self.steady_seconds = 0.0
         self.spent = self.clipped = 0
+        self.batch, self.asked_blind = problem.batch, False
 
     @contextmanager
     def clock(self) -> Iterator[None]:
@@ -78,18 +83,32 @@ class Session:
         """Ask and tell until the budget is gone or the method stops."""
         steps, steps_before = self.checkpoint.steps, 0
         while self.spent < budget:
-            limit = budget - self.spent
             with self.clock():
                 if self.checkpoint.curve_points and len(steps) == steps_before:
                     self.checkpoint(method.recommend, {}, "recommend()")
                 steps_before = len(steps)
-                asked = method.ask(limit)
-            x = self.accept(asked, f"ask({limit})", 0, limit)
-            if not len(x):
+            # Without a batch size, a method chooses its own.
+            left = budget - self.spent
+            fewest, most = (1, left) if self.batch == 1 else (min(self.batch, left),) * 2
+            if not len(x := self.gather(method, fewest, most)):
                 return
             data = self.evaluate(x)
             with self.clock():
                 method.tell(data)
+
+    def gather(self, method: Method, fewest: int, most: int) -> Array:
+        """Ask until there are `fewest` designs or the method stops; the first are then pending."""
+        before, chosen = method.pending, np.empty((0, self.space.dim))
+        while len(chosen) < fewest:
+            limit, method.pending = most - len(chosen), np.concatenate([before, chosen])
+            self.asked_blind |= bool(len(method.pending))
+            with self.clock():
+                asked = method.ask(limit)
+            if not len(x := self.accept(asked, f"ask({limit})", 0, limit)):
+                break
+            chosen = np.concatenate([chosen, x])
+        method.pending = before
+        return chosen
 
     def accept(self, given: Any, source: str, fewest: int, most: int) -> Array:
         x = checked_designs(given, self.space, source, fewest, most)

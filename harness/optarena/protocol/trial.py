@@ -146,6 +146,7 @@ def run_planned(
         metrics=metrics,
         curve=curve,
         bridge=solution.bridge,
+        ignored=solution.ignored,
         notes=[_text(note) for note in solution.method.context.notes],
         peak_gpu_bytes=peak_memory(device),
     )

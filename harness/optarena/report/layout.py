@@ -1,7 +1,7 @@
 """What the table of one task shows. A narrow table fits 80 columns, or a printed page."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import median
 
 from optarena.analysis.overall import OverallStanding
@@ -16,8 +16,14 @@ from optarena.core.messages import counted, gist
 from optarena.registry.entries import Published
 from optarena.report.published import mismatch
 from optarena.report.tables import MISSING, Digits, Row, Table, Tone, duration
+from optarena.results.record import Record
 from optarena.results.versions import unversioned
 
+_IGNORED = {
+    "exact": "Ignored the input noise, which exact evaluations do not show",
+    "cvar": "Ignored cvar",
+    "batch": "Ignored the pending designs of a batch",
+}
 _BRIDGES = {
     "space-filling": "Budget spent for them on a space-filling design",
     "surrogate": "Searched a surrogate that was fitted to the data for them",
@@ -144,7 +150,8 @@ def _with_curves(task: TaskStandings) -> list[Standing]:
 
 
 def marked(row: Standing | OverallStanding) -> str:
-    return f"{row.method} {'*' * bool(row.leading)}{'!' * (row.beats_controls is False)}".rstrip()
+    marks = "*" * bool(row.leading) + "!" * (row.beats_controls is False) + "†" * bool(row.made_by)
+    return f"{row.method} {marks}".rstrip()
 
 
 def tone(row: Standing | OverallStanding) -> Tone:
@@ -203,13 +210,16 @@ def _notes(task: TaskStandings, digits: Digits) -> list[str]:
     for bridge, lead in _BRIDGES.items():
         bridged = [row for row in task.rows if any(r.bridge == bridge for r in row.finished)]
         notes += listed(lead, [row.method for row in bridged])
+    notes += ignored_notes([record for row in task.rows for record in row.finished])
+    notes += reference_notes(task.rows)
     for metric, lead in [
         ("clipped", "moved into bounds"),
         ("infeasible", "that broke a constraint"),
     ]:
         counts = [f"{row.method} {mean:.3g}" for row in task.rows if (mean := row.mean(metric))]
         notes += listed(f"Designs {lead}, per trial", counts)
-    machines = {(record.hardware, record.threads) for row in task.rows for record in row.finished}
+    timed = (record for row in task.rows for record in row.finished if record.seconds is not None)
+    machines = {(record.hardware, record.threads) for record in timed}
     if len(machines) > 1:
         notes.append("Times come from unlike hardware or thread counts, and do not compare.")
     details = [
@@ -217,3 +227,29 @@ def _notes(task: TaskStandings, digits: Digits) -> list[str]:
         for name, value in facts.task_details.items()
     ]
     return notes + ([f"About the task — {'; '.join(details)}"] if details else [])
+
+
+def reference_notes(rows: Sequence[Standing | OverallStanding]) -> list[str]:
+    """Which versions made the rows that come from the reference board."""
+    versions = sorted({row.made_by for row in rows} - {""})
+    if len(versions) == 1:
+        return [f"† From the reference board, made by optarena {versions[0]} on another machine."]
+    return [
+        note
+        for version in versions
+        for note in listed(
+            f"† From the reference board, made by optarena {version} on another machine",
+            [row.method for row in rows if row.made_by == version],
+        )
+    ]
+
+
+def ignored_notes(records: Sequence[Record]) -> list[str]:
+    """For each setting, the methods that ran under it without heeding it."""
+    return [
+        note
+        for setting, lead in _IGNORED.items()
+        for note in listed(
+            lead, list(dict.fromkeys(r.method for r in records if setting in r.ignored))
+        )
+    ]

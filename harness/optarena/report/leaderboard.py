@@ -86,7 +86,7 @@ class Leaderboard(Rankings):
             (overall.setting, row.method): {
                 f"overall_{name}": value
                 for name, value in dataclasses.asdict(row).items()
-                if name not in ("method", "is_control")
+                if name not in ("method", "is_control", "made_by")
             }
             for overall in self.overall
             for row in overall.rows
@@ -98,7 +98,7 @@ class Leaderboard(Rankings):
             rows += [
                 {
                     **start,
-                    "source": "measured",
+                    "source": "reference" if row.made_by else "measured",
                     **_figures(task, row),
                     **across.get((task.facts.terms, row.method), {}),
                 }
@@ -226,6 +226,7 @@ def _figures(task: TaskStandings, row: Standing) -> dict[str, Any]:
         "skipped": row.skipped,
         "not_run": max(len(each.records) for each in task.rows) - len(row.records),
         "seconds": row.seconds,
+        "made_by": row.made_by,
     }
     for metric in ("best", "top", "median", "regret", "drop"):
         figures |= dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", f"{metric}_sd"])
@@ -246,4 +247,5 @@ def _figures(task: TaskStandings, row: Standing) -> dict[str, Any]:
         "infeasible",
     )
     figures |= {metric: row.mean(metric) for metric in means}
-    return figures | {"bridge": max(record.bridge for record in row.records)}
+    ignored = " ".join(dict.fromkeys(name for record in row.records for name in record.ignored))
+    return figures | {"bridge": max(record.bridge for record in row.records), "ignored": ignored}

@@ -4,7 +4,14 @@ import math
 
 from optarena.analysis.overall import OverallStanding, OverallStandings
 from optarena.core.messages import counted
-from optarena.report.layout import listed, marked, setting_name, tone
+from optarena.report.layout import (
+    ignored_notes,
+    listed,
+    marked,
+    reference_notes,
+    setting_name,
+    tone,
+)
 from optarena.report.tables import MISSING, Digits, Row, Table, duration
 
 #: The table of pairwise probabilities stops at this many methods; JSON has them all.
@@ -42,6 +49,10 @@ def overall_table(overall: OverallStandings, wide: bool = False) -> Table:
     if not complete:
         columns["finished"] = [f"{row.finished}/{row.trials}" for row in overall.rows]
         notes.append("A trial that failed or was skipped counts as worse than any score.")
+    shown = {row.method for row in overall.rows}
+    rows = [row for task in overall.tasks for row in task.rows if row.method in shown]
+    notes += ignored_notes([record for row in rows for record in row.finished])
+    notes += reference_notes(overall.rows)
     methods, tasks = overall.left_out
     cells = zip(*columns.values(), strict=True)
     return Table(
@@ -63,7 +74,7 @@ def parts_table(overall: OverallStandings, parts: list[OverallStandings]) -> Tab
     found = [{row.method: row for row in part.rows} for part in parts]
 
     def cell(row: OverallStanding) -> str:
-        return _SHARE.number(row.iqm) + marked(row).removeprefix(row.method).strip().ljust(2)
+        return _SHARE.number(row.iqm) + marked(row).removeprefix(row.method).strip(" †").ljust(2)
 
     return Table(
         f"By split and family: {setting_name(overall.setting)}",

@@ -9,16 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import jinja2
 from markupsafe import Markup
 
 from optarena.analysis.overall import OverallStandings
 from optarena.analysis.standings import TaskStandings, is_finished
-from optarena.core.messages import counted
 from optarena.errors import UsageError
 from optarena.report import canvas, charts, layout, overall_layout, provenance
 from optarena.report.canvas import Chart
 from optarena.report.formats import html_table
+from optarena.report.html import Picture, html_path, templates
 from optarena.report.landscape import landscape
 from optarena.report.leaderboard import FEW_TASKS, Leaderboard
 from optarena.report.overall_charts import overall_charts
@@ -34,16 +33,6 @@ FigureFormat = Literal["svg", "png", "pdf"]
 _DETAILED_TASKS, _ILLUSTRATED_TASKS = 12, 60
 #: The most distinct failures, and the most distinct notes, that are written out.
 _LISTED = 200
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A chart as it goes into the page."""
-
-    name: str
-    title: str
-    caption: str
-    svg: Markup
 
 
 @dataclass
@@ -74,9 +63,7 @@ def write_report(
         metric: what offline tasks are ranked by; by default `top`.
         figures: a folder in which to save each figure too. A PDF has a paper's column width.
     """
-    path, folder = Path(os.path.expanduser(path)), Path(figures) if figures else None
-    if path.suffix.lower() not in (".html", ".htm") and path.is_file():
-        raise UsageError(f"{path} exists and is not an HTML file, so it is left as it is.")
+    path, folder = html_path(path), Path(figures) if figures else None
     board = Leaderboard(results.records, published, metric)
     sections = _sections(results, board, folder, figure_format)
     with users_file(path) as file:
@@ -152,16 +139,9 @@ def _slug(title: str) -> str:
 
 def _render(results: Trials, board: Leaderboard, sections: list[Section]) -> str:
     records = results.records
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates()
     environment.filters |= {
         "table": lambda table: Markup(html_table(table)),
-        "counted": counted,
         "shareable": _shareable,
     }
     lost = [record for record in records if not is_finished(record)]

@@ -26,6 +26,7 @@ _METRICS = (
 )
 _LAST = (
     "bridge",
+    "ignored",
     "threads",
     "hardware",
     "peak_gpu_bytes",
@@ -42,6 +43,7 @@ def trials_frame(records: Sequence[Record]) -> pd.DataFrame:
         {name: getattr(record, name) for name in (*_FIRST, *_LAST, "message")}
         | record.metrics
         | {"notes": "; ".join(record.notes), "setting": record.terms}
+        | {"ignored": " ".join(record.ignored)}
         | {f"method.{name}": _cell(value) for name, value in record.method_options.items()}
         | {f"task.{name}": _cell(value) for name, value in record.task_options.items()}
         for record in records

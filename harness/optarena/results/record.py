@@ -30,6 +30,7 @@ class Record:
         perturbed: whether evaluations ran at x + δ, and not exactly at x.
         setting: "offline"; or with a budget, "noisy" under input noise and "campaign" without.
         cvar, batch: as on the task. family, split, study: as on its entry.
+        ignored: those of "exact", "cvar" and "batch" that applied and were not heeded.
         reference: the (worst, best) scores that normalise to 0 and 1.
         optimum: what regret is measured against; `optimum_exact` is False for a best known value.
         task_details: the task's own facts, such as its oracle's quality.
@@ -51,6 +52,8 @@ class Record:
         bridge: "space-filling" if the budget was spent for the method, "surrogate" if it was given
             a surrogate to query, else "".
         hardware: the processor or GPU. Times compare only where it and `threads` are equal.
+        signature: for a task with a split, numbers that change with its starting data or oracle.
+        made_by: for a trial from the reference board, the version of optarena. It is not stored.
         path: the file that holds the trial.
         outdated: whose newer version, if any, was loaded with it. It is not stored.
         typed: the method and task as they were run, where they go by display names. Nor is this.
@@ -90,12 +93,15 @@ class Record:
     perturbed: bool = True
     cvar: float = 1.0
     batch: int = 1
+    ignored: list[str] = field(default_factory=list)
     family: str = ""
     split: str = ""
     study: str = ""
     location: str = ""
     steady_seconds: float | None = None
     pace: float | None = None
+    signature: list[float] = field(default_factory=list)
+    made_by: str = ""
     path: Path | None = None
     outdated: Literal["", "method", "task"] = ""
     typed: tuple[str, str] | None = None

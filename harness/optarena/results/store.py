@@ -26,7 +26,7 @@ SUFFIX = ".trial.jsonl"
 
 #: Opening a folder verifies this much of each trial's designs; reading them verifies them all.
 _DESIGN_BYTES_VERIFIED = 32_768
-_APART = ("curve", "path", "outdated", "typed")
+_APART = ("curve", "made_by", "path", "outdated", "typed")
 _FIELDS = [field.name for field in dataclasses.fields(Record) if field.name not in _APART]
 
 

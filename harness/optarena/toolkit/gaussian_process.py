@@ -1,5 +1,6 @@
 """Exact Gaussian-process regression with any kernel, and none of GPyTorch's cost for each call."""
 
+import copy
 import math
 from collections.abc import Sequence
 
@@ -136,19 +137,48 @@ class GaussianProcess:
             cross = self.kernel.roughly(self.points, points, self.theta)
             prior_variance = self.kernel.variance(points, self.theta)
         variance = prior_variance - self._explained(cross).square().sum(0)
-        return _array(self._mean(cross)), self.scale * _array(variance.clamp_min(1e-12).sqrt())
+        return _array(self.mean_through(cross)), self.scale * _array(
+            variance.clamp_min(1e-12).sqrt()
+        )
 
     def mean(self, points: Tensor) -> Tensor:
         """The posterior mean, in the points' precision and differentiable in them: (n,)."""
         known, theta = self.points.to(points.dtype), self.theta.to(points.dtype)
-        return self._mean(self.kernel.between(known, points, theta))
+        return self.mean_through(self.kernel.between(known, points, theta))
 
     def joint(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """The posterior mean (n,) and covariance (n, n), differentiable in the points."""
         cross = self.kernel.between(self.points, points, self.theta)
         explained = self._explained(cross)
         covariance = self.kernel.between(points, points, self.theta) - explained.T @ explained
-        return self._mean(cross), self.scale**2 * covariance
+        return self.mean_through(cross), self.scale**2 * covariance
+
+    def through(self, cross: Tensor) -> tuple[Tensor, Tensor]:
+        """The posterior of linear functions of f, from their prior covariances with the data.
+
+        Given `cross` (rows, n), it returns their means (n,) and a matrix E (rows, n). Their
+        posterior covariance is `scale`² × (their prior covariance − EᵀE).
+        """
+        return self.mean_through(cross), self._explained(cross)
+
+    def mean_through(self, cross: Tensor) -> Tensor:
+        """The means alone, which cost far less."""
+        return self.centre + self.scale * (self._constant + self._alpha.to(cross.dtype) @ cross)
+
+    def believing(self, points: Tensor) -> "GaussianProcess":
+        """A copy that has seen its own mean at `points`: as sure as it will be after them."""
+        mean = (self.mean(points) - self.centre) / self.scale
+        other = copy.copy(self)
+        other.points, other._y = torch.cat([self.points, points]), torch.cat([self._y, mean])
+        other._levels = torch.cat([self._levels, mean])
+        other.condition()
+        return other
+
+    def noise_at(self, points: Tensor, mean: Tensor) -> Tensor:
+        """The variance of new observations about `mean`, over `scale`²: (n,)."""
+        return (
+            self.kernel.noise(points, (mean - self.centre) / self.scale, self.theta) + _NOISE_FLOOR
+        )
 
     def left_out(self, folds: Array | None = None) -> Array:
         """Each row's posterior mean given the others (Rasmussen and Williams, eq. 5.12).
@@ -166,9 +196,6 @@ class GaussianProcess:
     def typical_noise(self) -> float:
         """The root mean square of the observations' noise."""
         return self.scale * float(self._noise.mean().sqrt())
-
-    def _mean(self, cross: Tensor) -> Tensor:
-        return self.centre + self.scale * (self._constant + self._alpha.to(cross.dtype) @ cross)
 
     def _explained(self, cross: Tensor) -> Tensor:
         solved: Tensor = torch.linalg.solve_triangular(self._factor, cross, upper=False)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from optarena import Array, Space
+from optarena.errors import require_extra
 from optarena_tasks.data.inventory import Inventory
 from optarena_tasks.design_bench import catalog
-from optarena_tasks.design_bench.extras import require_extra
 from optarena_tasks.design_bench.oracles.learned import Recipe, learned_oracle
 from optarena_tasks.design_bench.rows import Rows
 from optarena_tasks.design_bench.task import DatasetTask

@@ -1,14 +1,13 @@
 """The bumped-bowl task of Yang et al. (2023)."""
 
 import math
-from dataclasses import asdict
 
 import numpy as np
 
 from optarena import Array
-from optarena.core.function_task import FunctionTask
 from optarena.core.noise import SamplerNoise
-from optarena_tasks.robust.plugin import BumpedBowlOptions
+from optarena_tasks.robust.options import RobustOptions
+from optarena_tasks.robust.task import SAMPLED_DRAWS, NoisyTask
 
 _DIM, _RADIUS, _STD = 10, 0.5, 0.1
 _WALL_NOISE = 5 * (_DIM - 2) * _STD**2
@@ -39,26 +38,26 @@ def _deviations(x: Array, m: int, rng: np.random.Generator) -> Array:
     return np.concatenate([circle, rng.normal(0, _STD, (len(x), m, _DIM - 2))], axis=-1)
 
 
-class BumpedBowl(FunctionTask):
+class BumpedBowl(NoisyTask):
     """Minimise when x₁ and x₂ land on a circle around the design, and the rest nearby."""
 
-    quick_scores = True
-
-    def __init__(self, options: BumpedBowlOptions) -> None:
-        optimum = float(self.score(np.zeros((1, _DIM)))[0])
+    def __init__(self, options: RobustOptions) -> None:
+        optimum = round(float(self.score(np.zeros((1, _DIM)))[0]), 12)
         super().__init__(
+            "bumped-bowl",
             bumped_bowl,
             [(-2, 2)] * _DIM,
+            options,
+            promising=np.zeros(_DIM),
+            of_mean=(optimum, (_WORST, optimum)),
             noise=SamplerNoise(_deviations, depends_on_x=False),
             direction="minimize",
-            optimum=round(optimum, 12),
-            reference=(_WORST, round(optimum, 12)),
-            name="bumped-bowl",
-            **asdict(options),
+            draws=SAMPLED_DRAWS // 2,
         )
-        self.options = options
 
     def score(self, x: Array) -> Array:
+        if self.cvar < 1:
+            return super().score(x)
         # The two factors are independent. The wall's mean is closed-form, and the trapezoid rule
         # converges exponentially on the circle.
         x = np.asarray(x, dtype=float)

@@ -1,13 +1,11 @@
 """The double-peak task of Yang et al. (2023)."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from optarena import Array
-from optarena.core.function_task import FunctionTask
 from optarena.core.noise import SamplerNoise
-from optarena_tasks.robust.plugin import RobustOptions
+from optarena_tasks.robust.options import RobustOptions
+from optarena_tasks.robust.task import SAMPLED_DRAWS, NoisyTask
 
 _SCALE, _A, _B = 0.1, 0.4, 0.2
 _OPTIMUM = 6.4143424  # at x = 0.252276
@@ -24,24 +22,24 @@ def _deviations(x: Array, m: int, rng: np.random.Generator) -> Array:
     return _SCALE * rng.beta(_A, _B, (len(x), m, 1))
 
 
-class DoublePeak(FunctionTask):
+class DoublePeak(NoisyTask):
     """Maximise under δ ~ 0.1·Beta(0.4, 0.2), which from x = 0.25 lands on one peak or the other."""
 
-    quick_scores = True
-
     def __init__(self, options: RobustOptions) -> None:
+        noise, known = SamplerNoise(_deviations, depends_on_x=False), (_OPTIMUM, (0.0, _OPTIMUM))
         super().__init__(
+            "double-peak",
             double_peak,
             [(0, 1)],
-            noise=SamplerNoise(_deviations, depends_on_x=False),
-            optimum=_OPTIMUM,
-            reference=(0.0, _OPTIMUM),
-            name="double-peak",
-            **asdict(options),
+            options,
+            of_mean=known,
+            noise=noise,
+            draws=SAMPLED_DRAWS,
         )
-        self.options = options
 
     def score(self, x: Array) -> Array:
+        if self.cvar < 1:
+            return super().score(x)
         from scipy.special import roots_sh_jacobi
 
         # Gauss–Jacobi quadrature has the Beta density, poles included, as its weight function.

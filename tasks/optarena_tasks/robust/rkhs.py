@@ -1,13 +1,11 @@
 """The RKHS function of Wang, Assael and de Freitas, with the noise of Yang et al. (2023)."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from optarena import Array
-from optarena.core.function_task import FunctionTask
 from optarena.core.noise import SamplerNoise
-from optarena_tasks.robust.plugin import RobustOptions
+from optarena_tasks.robust.options import RobustOptions
+from optarena_tasks.robust.task import SAMPLED_DRAWS, NoisyTask
 
 # Five broad bumps and fourteen narrow ones.
 _PERCENTS = np.array([10, 15, 8, 30, 40, 80, 85, 90, 95, 92, 74, 91, 89, 79, 88, 86, 96, 99, 82])
@@ -31,22 +29,18 @@ def _deviations(x: Array, m: int, rng: np.random.Generator) -> Array:
     return _SCALE * rng.chisquare(_freedom(x)[:, None], (len(x), m, 1))
 
 
-class Rkhs(FunctionTask):
+class Rkhs(NoisyTask):
     """Maximise under δ ~ 0.01·χ²(k), where k steps from 0.5 to 7 at x = 0.6."""
 
     def __init__(self, options: RobustOptions) -> None:
+        noise, known = SamplerNoise(_deviations), (_OPTIMUM, (0.0, _OPTIMUM))
         super().__init__(
-            rkhs,
-            [(0, 1)],
-            noise=SamplerNoise(_deviations),
-            optimum=_OPTIMUM,
-            reference=(0.0, _OPTIMUM),
-            name="rkhs",
-            **asdict(options),
+            "rkhs", rkhs, [(0, 1)], options, of_mean=known, noise=noise, draws=SAMPLED_DRAWS
         )
-        self.options = options
 
     def score(self, x: Array) -> Array:
+        if self.cvar < 1:
+            return super().score(x)
         # With χ² = t⁴ the density is t^(2k − 1)·exp(−t⁴/2), which is smooth at 0 for both k, so
         # the midpoint rule converges fast.
         x = np.asarray(x, dtype=float)

@@ -2,14 +2,13 @@
 
 import functools
 import math
-from dataclasses import asdict
 
 import numpy as np
 
 from optarena import Array, Optimum, UsageError
-from optarena.core.function_task import FunctionTask
 from optarena.core.noise import SamplerNoise
-from optarena_tasks.robust.plugin import RobustOptions
+from optarena_tasks.robust.options import RobustOptions
+from optarena_tasks.robust.task import SAMPLED_DRAWS, NoisyTask
 
 try:
     from Box2D import b2World
@@ -107,24 +106,29 @@ def _scoring_deviations() -> Array:
     return np.concatenate([draws, -draws, _SECOND_MEAN + draws, _SECOND_MEAN - draws])
 
 
-class RobotPush(FunctionTask):
+class RobotPush(NoisyTask):
     """Minimise the disc's distance to the nearest goal, when the hand may start a step aside."""
 
     def __init__(self, options: RobustOptions) -> None:
         super().__init__(
+            "robot-push",
             robot_push,
             [(-5, 5), (-5, 5), (1, 30)],
+            options,
+            promising=[(5, -5, 25.3), (-4, 5, 22)],
+            of_mean=(Optimum(_BEST_KNOWN, exact=False), (_WORST, _BEST_KNOWN)),
             noise=SamplerNoise(_deviations, depends_on_x=False),
             direction="minimize",
-            optimum=Optimum(_BEST_KNOWN, exact=False),
-            reference=(_WORST, _BEST_KNOWN),
-            name="robot-push",
-            **asdict(options),
+            draws=SAMPLED_DRAWS // 2,
         )
-        self.options = options
 
     def warm_up(self) -> None:
         _travel()
 
+    def outcomes(self, *columns: Array) -> Array:
+        return tabulated_loss(*columns)
+
     def score(self, x: Array) -> Array:
+        if self.cvar < 1:
+            return super().score(x)
         return np.array([tabulated_loss(row + _scoring_deviations()).mean() for row in x])

@@ -1,5 +1,6 @@
 """`optarena suggest`."""
 
+import csv
 import sys
 from typing import Annotated, Any, Literal
 
@@ -19,7 +20,9 @@ def suggest_command(
     n: Annotated[int, typer.Option("-n", help="How many designs to suggest.")] = 10,
     method: Annotated[
         str | None,
-        typer.Option("--method", "-m", help="By default ensemble-search; with --exact, airbo."),
+        typer.Option(
+            "--method", "-m", help="By default robust-search; ensemble-search for much data."
+        ),
     ] = None,
     bounds: Annotated[
         list[str] | None,
@@ -37,11 +40,31 @@ def suggest_command(
         bool,
         typer.Option("--exact", help="The rows come from a simulator, free of those tolerances."),
     ] = False,
+    cvar: Annotated[
+        float, typer.Option(help="Go by the mean of this worst share of outcomes under them.")
+    ] = 1.0,
     ignore: Annotated[list[str] | None, _columns("Not a variable.")] = None,
     continuous: Annotated[list[str] | None, _columns("Read as real numbers.")] = None,
     integer: Annotated[list[str] | None, _columns("Read as whole numbers.")] = None,
     categorical: Annotated[list[str] | None, _columns("Read as unordered choices.")] = None,
     sequence: Annotated[list[str] | None, _columns("Read letter by letter.")] = None,
+    levels: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=A,B,C", help="A number's only values, or more categories."),
+    ] = None,
+    log: Annotated[list[str] | None, _columns("Search on a log scale.")] = None,
+    linear: Annotated[list[str] | None, _columns("Search on a linear scale.")] = None,
+    total: Annotated[
+        list[str] | None,
+        typer.Option("--sum", metavar="A+B+C=TOTAL", help="Columns that are shares of a whole."),
+    ] = None,
+    free: Annotated[list[str] | None, _columns("No result, no follower, and in no sum.")] = None,
+    keep_outliers: Annotated[
+        bool, typer.Option("--keep-outliers", help="Use rows that seem to lack a decimal mark.")
+    ] = False,
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE.html", help="Also write a page about the model.")
+    ] = None,
     decimal: Annotated[
         Literal["point", "comma"] | None, typer.Option(help="The decimal mark, if it is in doubt.")
     ] = None,
@@ -63,17 +86,35 @@ def suggest_command(
         bounds={name: (lower, upper) for name, (lower, upper) in limits.items()},
         tolerances={name: std or 0.0 for name, (std,) in tolerances.items()},
         exact=exact,
+        cvar=cvar,
         ignore=ignore or (),
         continuous=continuous or (),
         integer=integer or (),
         categorical=categorical or (),
         sequence=sequence or (),
+        levels=dict(map(_levels, levels or ())),
+        log=log or (),
+        linear=linear or (),
+        sums=[
+            ([name.strip() for name in names.split("+")], whole or 0.0)
+            for names, (whole,) in _numbers(total, "--sum", "A+B+C=TOTAL").items()
+        ],
+        free=free or (),
+        keep_outliers=keep_outliers,
+        page=report,
         decimal=decimal,
         sheet=sheet,
         seed=seed,
         device=device,
     )
     write_csv(designs, sys.stdout)
+
+
+def _levels(text: str) -> tuple[str, list[str]]:
+    name, _, values = text.partition("=")
+    if not name or not values.strip():
+        raise UsageError(f"Cannot read --levels {text!r}: write COLUMN=A,B,C.")
+    return name, next(csv.reader([" ".join(values.split())], skipinitialspace=True))
 
 
 def _numbers(given: list[str] | None, flag: str, form: str) -> dict[str, list[float | None]]:

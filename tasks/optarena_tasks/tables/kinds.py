@@ -1,19 +1,20 @@
 """Telling variables from row ids, dates and free text, and one kind of variable from another."""
 
+import math
 import re
-import unicodedata
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from optarena_tasks.tables.columns import Unused
+from optarena_tasks.tables.columns import Unused, label_key
 from optarena_tasks.tables.numerals import BLANK, Numerals, as_text, refuse_cell
 
 Kind = Literal["number", "continuous", "integer", "categorical", "sequence"]
 
 MAX_CATEGORIES = 200
 _MOST = 0.9
+_SMALL = 20  # rows
 _AMINO_ACIDS = 20
 _ID_NAME = (
     r"(.* )?(id|uid|uuid|idx|no|nr|#|barcode|serial)|id .*|index|number|num|key|name|label"
@@ -21,6 +22,12 @@ _ID_NAME = (
     r"( (number|num|index|order|name|code))?"
 )
 _NOTE_NAME = r"(.* )?(notes?|comments?|remarks?|descriptions?|observations)"
+_RESULT_NAME = (
+    r"(isolated |crude )?(yield|conversion|selectivity|turnover( number| frequency)?|ton|tof|ee)"
+    r"( (pct|percent|\d+))?"
+)
+_SPREAD = r"(sd|std|st ?dev|sem|se|err|error|var|variance|mean|avg|log|rep ?\d|\d)"
+_PERCENT_NAME = r"(.* )?(pct|percent|percentage|yield|conversion|purity|selectivity)( .*)?"
 _DATE_NAME = r"(.* )?(date|datetime|timestamp)|date .*"
 _DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}"
@@ -28,7 +35,7 @@ _DATE = (
 )
 
 
-def guess_kind(numerals: Numerals, table_rows: int) -> Kind | Unused:
+def guess_kind(numerals: Numerals, table_rows: int, target: str) -> Kind | Unused:
     """What a column is, from its name and its cells. `table_rows` counts unmeasured rows too."""
     cells = numerals.cells
     name = _words(str(cells.name))
@@ -42,8 +49,22 @@ def guess_kind(numerals: Numerals, table_rows: int) -> Kind | Unused:
         return "sequence"
     named_id = re.fullmatch(_ID_NAME, name) is not None
     if numerals.share >= 0.5 and not isinstance(cells.dtype, pd.CategoricalDtype):
+        stem = re.escape(_words(target))
+        if (
+            re.fullmatch(f"{_RESULT_NAME}|{stem} {_SPREAD}|{_SPREAD} {stem}", name)
+            and len(stem) > 2
+        ):
+            return Unused("a result, by its name; if you set it, list it under `free`")
         return _guess_number(numerals, named_id, table_rows)
     return _guess_text(as_text(cells), named_id)
+
+
+def possible_results(name: str, y: np.ndarray) -> tuple[float, float]:
+    """Results that are never negative are taken not to be, and a percentage stops at 100."""
+    percent = "%" in name or re.fullmatch(_PERCENT_NAME, _words(name))
+    if y.min() < 0:
+        return -math.inf, math.inf
+    return 0.0, 100.0 if percent and y.max() <= 100 else math.inf
 
 
 def _words(name: str) -> str:
@@ -85,13 +106,17 @@ def _guess_text(text: pd.Series, named_id: bool) -> Kind | Unused:
         return Unused("dates")
     if named_id and len(distinct) > len(filled) / 5:
         return Unused("a row id")
-    if len(distinct) > min(len(filled) / 2, 20) and _spelled_from_one_alphabet(distinct):
+    if len(distinct) > min(max(len(filled) / 2, 7), 20) and _spelled_from_one_alphabet(distinct):
         lengths = distinct.str.len()
         if (lengths == lengths.mode()[0]).mean() >= _MOST:
             return "sequence"
         if lengths.median() > 12:
             return Unused("sequences of different lengths")
-    if len(distinct) > len(filled) / 2 or distinct.str.count(" ").mean() >= 4:
+    # In a small table a real choice may never repeat, but its labels are not a numbered series.
+    numbered = distinct.str.replace(r"\d+", "", regex=True).nunique() == 1
+    unrepeated = len(distinct) > (0.8 if len(filled) > _SMALL else 0.95) * len(filled)
+    ids = unrepeated and (numbered or len(filled) > _SMALL)
+    if ids or distinct.str.count(" ").mean() >= 4:
         return Unused(f"free text or ids, {len(distinct):,} different values")
     if len(distinct) > MAX_CATEGORIES:
         return Unused(
@@ -126,15 +151,10 @@ def read_sequences(cells: pd.Series) -> pd.Series:
 
 
 def read_labels(cells: pd.Series) -> pd.Series:
-    """Categories, missing where blank. 'Steel' and 'steel' are one; 'Co' and 'CO' are two."""
+    """Categories, missing where blank. Each takes its usual spelling."""
     text = as_text(cells)
     text = text[~text.isin(BLANK)]
     spellings = text.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     usual: dict[str, str] = {}
-    merged = {s: usual.setdefault(_label_key(s), s) for s in spellings}
+    merged = {s: usual.setdefault(label_key(s), s) for s in spellings}
     return text.map(merged).reindex(cells.index)
-
-
-def _label_key(label: str) -> str:
-    plain = unicodedata.normalize("NFKC", label).removesuffix(".")
-    return plain.casefold() if len(plain) > 2 else plain

@@ -1,5 +1,6 @@
 """Numbers as people type them: either decimal mark, grouped digits, and a unit beside them."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optarena import UsageError
+from optarena.core.messages import counted
 
 Mark = Literal["point", "comma"]
 
@@ -27,6 +29,18 @@ def as_text(cells: pd.Series) -> pd.Series:
     text = cells.astype("string[pyarrow]").fillna("")
     text = text.str.replace("[\\s\u00a0\u2009\u202f\u200b\ufeff]+", " ", regex=True).str.strip()
     return text.str.replace("^'([-=+@])", r"\1", regex=True)
+
+
+def plain_digits(text: pd.Series) -> pd.Series:
+    """Text with the digits of any script, and full-width signs, as ASCII. A power stays one."""
+
+    def plain(letter: str) -> str:
+        wide = "\uff01" <= letter <= "\uff5e"
+        return chr(ord(letter) - 0xFEE0) if wide else str(unicodedata.decimal(letter, letter))
+
+    if (ascii_ := text.str.isascii() | (text == "")).all():
+        return text
+    return text.where(ascii_, text[~ascii_].map(lambda cell: "".join(map(plain, cell))))
 
 
 @dataclass(frozen=True)
@@ -52,7 +66,7 @@ class Numerals:
             readings = {"text": values, "unit": "", "missing": np.isnan(values)}
         else:
             text = as_text(pd.Series(distinct))
-            signed = text.str.replace("^[−–]", "-", regex=True)
+            signed = plain_digits(text).str.replace("^[−–]", "-", regex=True)
             digits = signed.str.replace(_UNIT, r"\1", regex=True)
             point, comma = _values(digits, ".", ","), _values(digits, ",", ".")
             unit = signed.where(digits != signed, "").str.replace(r"[-+\d., '’]", "", regex=True)
@@ -80,18 +94,28 @@ class Numerals:
         needed: dict[Mark, pd.Series] = {"point": point & ~comma, "comma": comma & ~point}
         return {mark for mark, cells in needed.items() if cells.any()}
 
-    def values(self, table_marks: set[Mark], stated: Mark | None) -> np.ndarray:
+    def loosely(self, comma: bool) -> np.ndarray:
+        """Each row's number, or NaN where it has none, for cells that no result rests on."""
+        first, second = ("comma", "point") if comma else ("point", "comma")
+        return np.asarray(self.readings[first].fillna(self.readings[second]).to_numpy()[self.codes])
+
+    def values(
+        self, table_marks: set[Mark], stated: Mark | None, target: bool = False
+    ) -> np.ndarray:
         """Each row's number, NaN where it is missing. Any doubt is refused.
 
         Only cells like 1,234 can be read in two ways. They follow the `stated` mark, or else the
         rest of their column, or else the rest of the table.
         """
         point, comma, unit = (self.readings[name] for name in ("point", "comma", "unit"))
-        self._refuse(
-            ~self.readable & ~self.readings["missing"],
-            "is not a number. Correct it or empty it, or list the column under `categorical` "
-            "or `ignore`.",
-        )
+        if (unread := ~self.readable & ~self.readings["missing"]).any():
+            count = counted(int(self.rows(unread).sum()), "such cell")
+            advice = (
+                "Write a number alone, such as the limit that was passed, or empty the cell."
+                if target
+                else "Correct it or empty it, or list the column under `categorical` or `ignore`."
+            )
+            self._refuse(unread, f"is not a number ({count}). {advice}")
         doubtful = (point - comma).abs() > 0
         marks = {stated} if stated else self.marks or table_marks
         values = comma.fillna(point) if marks == {"comma"} else point.fillna(comma)

@@ -19,6 +19,10 @@ class TableOptions:
     integer: tuple[str, ...] = option((), "columns to read as whole numbers")
     categorical: tuple[str, ...] = option((), "columns to read as unordered choices")
     sequence: tuple[str, ...] = option((), "columns to read letter by letter")
+    log: tuple[str, ...] = option((), "columns to search on a log scale")
+    linear: tuple[str, ...] = option((), "columns to search on a linear scale")
+    free: tuple[str, ...] = option((), "columns that are no result, no follower, and in no sum")
+    keep_outliers: bool = option(False, "use rows that seem to have lost a decimal mark")
     decimal: Literal["point", "comma"] | None = option(None, "the decimal mark, if it is in doubt")
     sheet: str | None = option(None, "the worksheet, if several have the target column")
 

@@ -1,61 +1,44 @@
 """A user's table as a design space with data, and designs as rows of that table."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from optarena import Array, Space, UsageError
-from optarena_tasks.tables.columns import Choice, Column, Letters, Number, Unused
+from optarena.core.patterns import slips
+from optarena_tasks.tables.building import (
+    MAX_MAGNITUDE,
+    check_limit,
+    make_column,
+    with_bounds,
+    with_levels,
+)
+from optarena_tasks.tables.columns import (
+    Choice,
+    Column,
+    Follower,
+    Number,
+    Unused,
+)
 from optarena_tasks.tables.files import DISTANCE, Source, check_size, find_column, read_cells
 from optarena_tasks.tables.kinds import (
-    MAX_CATEGORIES,
     Kind,
     guess_kind,
+    possible_results,
     read_labels,
     read_sequences,
 )
-from optarena_tasks.tables.numerals import Mark, Numerals, as_text, refuse_cell
+from optarena_tasks.tables.numerals import Numerals, as_text, plain_digits, refuse_cell
+from optarena_tasks.tables.reading import IGNORED, Reading
+from optarena_tasks.tables.structure import Structure
 
-MIN_ROWS = 10
-MAX_MAGNITUDE = 1e100  # squares must stay finite
-MAX_VARIABLES, MAX_LETTERS, MAX_CHOICES = 10_000, 2_000, 50_000
+MIN_ROWS = 3
+MAX_VARIABLES, MAX_CHOICES = 10_000, 50_000
+_TO_COME = r"(?i)|pending|running|planned|queued|tb[ad]|to ?do|in progress|\?"
 _SUMMARY = r"(?i)((grand|sub) ?)?(totals?|sum|mean|average|avg|median|min|max|std|st?dev|count):?"
-
-Bounds = Mapping[str, tuple[float | None, float | None]]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user says about a table. Whatever is left unsaid is worked out from the cells."""
-
-    ignore: Sequence[str] = ()
-    continuous: Sequence[str] = ()
-    integer: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    sequence: Sequence[str] = ()
-    bounds: Bounds = field(default_factory=dict)
-    decimal: Mark | None = None
-    sheet: str | None = None
-
-    def kinds(self, columns: Sequence[str]) -> dict[str, Kind | Unused]:
-        """The kind of each of the table's `columns` that the user named."""
-        lists: dict[Kind | Unused, Sequence[str]] = {
-            Unused("ignored"): self.ignore,
-            "continuous": self.continuous,
-            "integer": self.integer,
-            "categorical": self.categorical,
-            "sequence": self.sequence,
-        }
-        kinds: dict[str, Kind | Unused] = {}
-        for kind, names in lists.items():
-            for name in [names] if isinstance(names, str) else names:
-                if kinds.setdefault(find_column(str(name), columns), kind) != kind:
-                    raise UsageError(f"The column {name!r} is to be read in two ways. Choose one.")
-        return kinds
 
 
 class Table:
@@ -65,49 +48,72 @@ class Table:
         target: the target column's name, as the table spells it.
         columns: every other column, in the table's order.
         x, y: the designs, (n, d), and their results, (n,).
+        failed, pending: the designs of rows that have no result: a word in its place, or a blank.
+        limits: the lowest and highest results that are possible.
         left_out: one phrase for each reason that rows were left out.
     """
 
-    def __init__(self, source: Source, target: str, reading: Reading | None = None) -> None:
+    def __init__(
+        self, source: Source, target: str, reading: Reading | None = None, wanted: int = 0
+    ) -> None:
+        """`wanted` new designs are to be written like the table's own rows."""
         reading = reading or Reading()
         cells = read_cells(source, target, reading.sheet)
         self.target = find_column(target, cells.frame)
-        _check_limit(cells.frame.shape[1] - 1, MAX_VARIABLES, "The table", "other columns")
+        check_limit(cells.frame.shape[1] - 1, MAX_VARIABLES, "The table", "other columns")
         self.left_out: list[str] = []
-        frame = self._measured_rows(cells.frame)
+        frame, unmeasured = self._measured_rows(cells.frame)
         kinds, numerals = self._kinds(frame, reading, len(cells.frame))
 
         marks = set().union(*(column.marks for column in numerals.values()))
         if not marks and not cells.semicolons and not any(map(_has_commas, numerals.values())):
             marks = {"point"}
+        self._comma = reading.decimal == "comma" or (not reading.decimal and marks == {"comma"})
         values = {}
         for name, kind in kinds.items():
             if name in numerals:
-                values[name] = numerals[name].values(marks, reading.decimal)
+                values[name] = numerals[name].values(marks, reading.decimal, name == self.target)
                 huge = np.abs(values[name]) > MAX_MAGNITUDE
                 refuse_cell(frame[name], huge, f"is past the limit of {MAX_MAGNITUDE:g}.")
             elif not isinstance(kind, Unused):
                 values[name] = (read_sequences if kind == "sequence" else read_labels)(frame[name])
-        rows = self._complete_rows(pd.DataFrame(values, frame.index))
+        complete = rows = self._complete_rows(pd.DataFrame(values, frame.index))
+        if not reading.keep_outliers:
+            rows = self._without_slips(rows, list(numerals))
 
         self.y: Array = rows[self.target].to_numpy()
-        self.columns = {
-            name: kind if isinstance(kind, Unused) else _column(rows[name], frame[name], kind)
+        self.columns: dict[str, Column | Follower | Unused] = {
+            name: kind if isinstance(kind, Unused) else make_column(rows[name], frame[name], kind)
             for name, kind in kinds.items()
             if name != self.target
         }
-        for name, bounds in reading.bounds.items():
-            column = self.number(name, "bounds")
-            self.columns[column.name] = _bounded(column, *bounds, kinds[column.name] == "integer")
+        self._ignored = {name for name, kind in kinds.items() if kind == IGNORED}
+        self._apply(reading, kinds)
+        result = Number(self.target, self.y, self.limits[0], self.limits[1], whole=False)
+        structure = Structure(
+            self.columns,
+            self._spare(frame.loc[rows.index]),
+            result,
+            reading,
+            wanted and wanted + len(unmeasured),
+        )
+        self.columns, self._notes = structure.columns, structure.notes
         variables = [variable for column in self._used() for variable in column.variables()]
         if not variables:
             raise UsageError("\n".join(["No column can serve as a variable.", *self.describe()]))
-        self.space = Space(variables)
+        self.space = Space(variables, structure.sums)
         check_size(len(rows), self.space.dim)
-        _check_limit(self.space.dim, MAX_VARIABLES, "The table", "variables")
+        check_limit(self.space.dim, MAX_VARIABLES, "The table", "variables")
         choices = int((self.space.upper[self.space.categorical] + 1).sum())
-        _check_limit(choices, MAX_CHOICES, "The table", "categories and letters to choose from")
+        check_limit(choices, MAX_CHOICES, "The table", "categories and letters to choose from")
         self.x: Array = np.hstack([column.encode() for column in self._used()], dtype=float)
+
+        # In a DataFrame, NaN is the only way to mark a run that failed.
+        blank = as_text(unmeasured[self.target]).str.fullmatch(_TO_COME).to_numpy(dtype=bool)
+        blank = blank & (not isinstance(source, pd.DataFrame))
+        doubted = frame.loc[complete.index.difference(rows.index)]
+        self.failed = self._designs(unmeasured[~blank])
+        self.pending = self._designs(pd.concat([unmeasured[blank], doubted]))
 
     @cached_property
     def design_of(self) -> Array:
@@ -123,29 +129,31 @@ class Table:
             raise UsageError(f"Only a numeric variable can have {purpose}; {name!r} is {what}.")
         return column
 
-    def round(self, x: Array) -> Array:
-        """Designs as they will be printed."""
-        x = self.space.clip(x)
-        for i, name in enumerate(self.space.names):
-            if isinstance(column := self.columns.get(name), Number):
-                x[:, i] = column.round(x[:, i])
-        return x
-
     def decode(self, x: Array) -> pd.DataFrame:
         """Designs in the table's own columns and units."""
         ends = np.cumsum([len(column.variables()) for column in self._used()])
-        parts = zip(self._used(), np.split(x, ends[:-1], axis=1), strict=True)
-        return pd.DataFrame({column.name: column.decode(part) for column, part in parts})
+        parts = dict(zip((c.name for c in self._used()), np.split(x, ends[:-1], 1), strict=True))
+        cells = {}
+        for name, column in self.columns.items():
+            if isinstance(column, Follower):
+                cells[name] = column.decode(parts[column.leader.name][:, 0])
+            elif not isinstance(column, Unused) and name not in self._ignored:
+                cells[name] = column.decode(parts[name])
+        return pd.DataFrame(cells)
 
     def describe(self) -> list[str]:
         """How each column was read, and which rows were left out."""
         lines = {name: column.describe() for name, column in self.columns.items()}
         lines[self.target] = f"target, {self.y.min():.10g} to {self.y.max():.10g}"
+        if self.limits != (-math.inf, math.inf):
+            low, high = self.limits
+            lines[self.target] += f"; predictions stay within {low:g}:{high:g}, its `bounds`"
         width = max(map(len, lines))
         return [
             f"Using {len(self.y):,} rows.",
             *(f"Left out {rows}." for rows in self.left_out),
             *(f"  {name:{width}}  {line}" for name, line in lines.items()),
+            *self._notes,
         ]
 
     @property
@@ -154,7 +162,59 @@ class Table:
         return f"predicted_{self.target}", f"uncertainty_{self.target}", DISTANCE
 
     def _used(self) -> list[Column]:
-        return [column for column in self.columns.values() if not isinstance(column, Unused)]
+        return [column for column in self.columns.values() if isinstance(column, Column)]
+
+    def _apply(self, reading: Reading, kinds: Mapping[str, Kind | Unused]) -> None:
+        """Give the columns the user's bounds and levels."""
+        self.limits = possible_results(self.target, self.y)
+        for name, (lower, upper) in reading.bounds.items():
+            if find_column(name, kinds) == self.target:
+                low, high = self.limits
+                self.limits = low if lower is None else lower, high if upper is None else upper
+                if not self.limits[0] < self.limits[1]:
+                    raise UsageError(f"The bounds of {name!r} must be in order; got {self.limits}.")
+                continue
+            column = self.number(name, "bounds")
+            integer = kinds[column.name] == "integer"
+            self.columns[column.name] = with_bounds(column, lower, upper, integer)
+        for name, levels in reading.levels.items():
+            found = self.columns.get(find_column(name, kinds))
+            given = found if isinstance(found, Choice) else self.number(name, "levels")
+            self.columns[given.name] = with_levels(given, levels)
+
+    def _spare(self, frame: pd.DataFrame) -> list[Number]:
+        """The ignored columns that hold a number in every row."""
+        each = {name: self._loose_numbers(frame[name]) for name in frame if name in self._ignored}
+        spare = [
+            make_column(values, values, "number")
+            for values in each.values()
+            if values.notna().all()
+        ]
+        return [column for column in spare if isinstance(column, Number)]
+
+    def _loose_numbers(self, cells: pd.Series) -> pd.Series:
+        numerals = Numerals.read(cells if cells.dtype != object else as_text(cells))
+        return pd.Series(numerals.loosely(self._comma), cells.index, float, cells.name)
+
+    def _designs(self, frame: pd.DataFrame) -> Array:
+        """The designs of rows that are not in the data, less those that the space cannot hold."""
+        if frame.empty:
+            return self.x[:0]
+        parts = [
+            column.encode((self._loose_numbers if isinstance(column, Number) else as_text)(cells))
+            for column, cells in ((column, frame[column.name]) for column in self._used())
+        ]
+        x = np.hstack(parts, dtype=float)
+        return np.asarray(x[(np.abs(x) <= MAX_MAGNITUDE).all(axis=1)])
+
+    def _without_slips(self, rows: pd.DataFrame, numbers: list[str]) -> pd.DataFrame:
+        for name in numbers:
+            values = rows[name].to_numpy()
+            # A percentage that is possible may be the hit of the screen.
+            if name != self.target or possible_results(name, values)[1] == math.inf:
+                why = f"whose {name!r} seems to have lost its decimal mark; see `keep-outliers`"
+                rows = self._leave_out(rows, slips(values), why)
+        return rows
 
     def _leave_out(self, frame: pd.DataFrame, rows: Array, why: str) -> pd.DataFrame:
         if not (count := int(rows.sum())):
@@ -164,17 +224,18 @@ class Table:
         self.left_out.append(f"{count:,} {noun} {why} ({noun} {numbers})")
         return frame[~rows]
 
-    def _measured_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A target without a digit, such as 'failed', is no target. '>100' is refused later."""
-        target = as_text(frame[self.target])
-        measured = target.str.contains(r"\d") & ~target.str.startswith("#")
-        frame = self._leave_out(frame, ~measured.to_numpy(dtype=bool), f"with no {self.target!r}")
+    def _measured_rows(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rows with a result, and those without. 'failed' is none; '>100' is refused later."""
+        target = plain_digits(as_text(frame[self.target]))
+        measured = (target.str.contains(r"\d") & ~target.str.startswith("#")).to_numpy(dtype=bool)
+        others = frame[~measured]
+        frame = self._leave_out(frame, ~measured, f"with no {self.target!r}")
         self._need_rows(frame)
         # A word such as "Total" marks a summary if it leads a last row and is nowhere above.
         leading = as_text(frame.iloc[:, 0])
         summary = leading.str.fullmatch(_SUMMARY) & ~leading.duplicated(keep=False)
         trailing = np.logical_and.accumulate(summary.to_numpy(dtype=bool)[::-1])[::-1]
-        return self._leave_out(frame, trailing, "summing up the others")
+        return self._leave_out(frame, trailing, "summing up the others"), others
 
     def _kinds(
         self, frame: pd.DataFrame, reading: Reading, table_rows: int
@@ -187,11 +248,13 @@ class Table:
         if self.target in said:
             raise UsageError(f"{self.target!r} is the target, so it cannot be ignored or varied.")
         said[self.target] = "continuous"
-        kinds, numerals = {}, {}
+        kinds, numerals, variables = {}, {}, reading.variables(frame.columns)
         for name, cells in frame.items():
             if (kind := said.get(name)) in (None, "number", "continuous", "integer"):
                 column = Numerals.read(cells if cells.dtype != object else as_text(cells))
-                kind = kind or guess_kind(column, table_rows)
+                kind = kind or guess_kind(column, table_rows, self.target)
+                if isinstance(kind, Unused) and name in variables:
+                    kind = "number" if column.share >= 0.5 else "categorical"
                 if kind in ("number", "continuous", "integer"):
                     numerals[name] = column
             assert kind is not None
@@ -202,8 +265,6 @@ class Table:
         for name in rows.columns[rows.isna().any()]:
             rows = self._leave_out(rows, rows[name].isna().to_numpy(), f"with no {name!r}")
         self._need_rows(rows)
-        if rows[self.target].nunique() == 1:
-            raise UsageError(f"Every row has the same {self.target!r}: there is nothing to learn.")
         return rows
 
     def _need_rows(self, rows: pd.DataFrame) -> None:
@@ -214,50 +275,5 @@ class Table:
             )
 
 
-def _check_limit(count: int, limit: int, owner: str, things: str) -> None:
-    if count > limit:
-        raise UsageError(f"{owner} has {count:,} {things}. The limit is {limit:,}.")
-
-
 def _has_commas(numerals: Numerals) -> bool:
     return bool((numerals.readings["point"].abs() > numerals.readings["comma"].abs()).any())
-
-
-def _column(values: pd.Series, cells: pd.Series, kind: Kind) -> Column:
-    name = str(values.name)
-    if kind == "sequence":
-        _check_limit(len(values.iloc[0]), MAX_LETTERS, repr(name), "letters a sequence")
-        check_size(len(values), len(values.iloc[0]))
-        return Letters(name, values)
-    if kind == "categorical":
-        labels, first, codes = np.unique(
-            values.to_numpy(dtype=object), return_index=True, return_inverse=True
-        )
-        _check_limit(len(labels), MAX_CATEGORIES, repr(name), "categories")
-        # A DataFrame's booleans and numbers go back to it as they came.
-        originals = cells[values.index[first]]
-        pairs = zip(labels, originals, strict=True)
-        return Choice(
-            name, codes, [text if isinstance(cell, str) else cell for text, cell in pairs]
-        )
-    numbers = values.to_numpy(dtype=float)
-    whole = (numbers % 1 == 0) & (np.abs(numbers) < 2**53)
-    if kind == "integer":
-        refuse_cell(cells[values.index], ~whole, "is not a whole number.")
-    integer = kind != "continuous" and bool(whole.all())
-    return Number(name, numbers, float(numbers.min()), float(numbers.max()), integer)
-
-
-def _bounded(column: Number, lower: float | None, upper: float | None, integer: bool) -> Number:
-    """Apply the user's bounds. One with a fraction shows that whole numbers were a coincidence."""
-    lower = column.lower if lower is None else lower
-    upper = column.upper if upper is None else upper
-    if not -MAX_MAGNITUDE <= lower <= upper <= MAX_MAGNITUDE:
-        raise UsageError(
-            f"The bounds of {column.name!r} must be finite and in order; got {lower}, {upper}."
-        )
-    if integer:
-        lower, upper = math.ceil(lower), math.floor(upper)
-    return replace(
-        column, lower=lower, upper=upper, whole=column.whole and not lower % 1 + upper % 1
-    )

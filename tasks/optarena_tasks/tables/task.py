@@ -1,18 +1,18 @@
 """The `table` task: a user's experiments as an offline benchmark."""
 
 import dataclasses
-import math
 from typing import Any
 
 import numpy as np
 
 from optarena import Array, Categorical, Data, Ordinal, Space, UsageError
 from optarena.core.messages import say
+from optarena.core.quality import Quality
 from optarena_tasks.data.lookup import Lookup
 from optarena_tasks.data.task import DataTask
 from optarena_tasks.tables.plugin import TableOptions
-from optarena_tasks.tables.quality import Quality
-from optarena_tasks.tables.table import Reading, Table
+from optarena_tasks.tables.reading import Reading
+from optarena_tasks.tables.table import Table
 
 _MIN_VISIBLE = 5
 _TREES, _ROWS_A_TREE = 100, 4096
@@ -35,6 +35,10 @@ class TableTask(DataTask):
             options.sequence,
             decimal=options.decimal,
             sheet=options.sheet,
+            log=options.log,
+            linear=options.linear,
+            free=options.free,
+            keep_outliers=options.keep_outliers,
         )
         table = Table(options.path, options.target, reading)
         say(*table.describe())
@@ -60,16 +64,20 @@ class TableTask(DataTask):
             "visible_rows": int(self.visible.sum()),
         }
         inside = (self.space.clip(designs.x) == designs.x).all(axis=1)
-        sizes = [int(size) for size in self.space.upper - self.space.lower + 1]
         self.oracle: Lookup | _Forest
-        if self.space.discrete.all() and math.prod(sizes) == int(inside.sum()):
+        if self.space.stepped.all() and self.space.size == int(inside.sum()):
             self.oracle = Lookup(self.space, designs.x[inside], designs.y[inside])
             self.facts["oracle"] = "exact lookup"
             say("The table covers the space, so designs are scored by exact lookup.")
         else:
             self.oracle = _Forest(designs)
             quality = self.oracle.quality
-            quality.require_skill("fitted oracle", table.target, len(designs))
+            if quality.is_weak(len(designs)):
+                raise UsageError(
+                    f"The fitted oracle predicts {table.target!r} no better than guessing "
+                    f"({quality}). Add rows, or the columns that the result depends on. "
+                    "If it spans orders of magnitude, try its logarithm."
+                )
             self.facts |= {
                 "oracle": f"{_TREES} extremely randomized trees",
                 "held_out_spearman": round(quality.spearman, 4),
@@ -90,12 +98,13 @@ class TableTask(DataTask):
 
 def _within(space: Space, x: Array) -> Space:
     """The same variables, with each number bounded by its range in `x`."""
-    return Space(
+    variables = (
         variable
         if isinstance(variable, Categorical | Ordinal)
         else dataclasses.replace(variable, lower=float(column.min()), upper=float(column.max()))
         for variable, column in zip(space.variables, x.T, strict=True)
     )
+    return Space(variables, space.sums)
 
 
 class _Forest:

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import optarena
-from optarena.execution import devices, local
 
 LINE = "toys.py:Line"
 COMMAND = [sys.executable, "-m", "optarena", "run", "-t", LINE, "--no-controls"]
@@ -137,25 +136,6 @@ def test_code_from_an_import_hook_that_workers_lack_reaches_them(toys, tmp_path,
     monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, Hook()])
     (record,) = optarena.run(__import__("hooked").ones, LINE, 1, controls=False).records
     assert (record.status, record.metrics["best"]) == ("ok", 2)
-
-
-def test_workers_are_spread_over_the_gpus(monkeypatch):
-    class Fake:
-        def __init__(self, device, threads):
-            made.append(device)
-
-        def run(self, job, timeout):
-            return job
-
-        def close(self):
-            pass
-
-    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
-    monkeypatch.setattr(local, "Sandbox", Fake)
-    for device, jobs, expected in [("auto", None, "01"), ("cuda", 3, "010"), ("cuda:1", 2, "11")]:
-        made = []
-        assert sorted(local.LocalExecutor(device, 1, jobs).run(range(5), None)) == list(range(5))
-        assert made == [f"cuda:{index}" for index in expected]
 
 
 @pytest.mark.cuda

@@ -20,10 +20,11 @@ from optarena import (
 )
 from optarena.protocol import run_trial
 from optarena.toolkit import FitError, GaussianProcess
-from optarena_airbo import inputs, kernels, loop, stock_botorch
+from optarena_airbo import belief, inputs, kernels, loop, stock_botorch
 from optarena_airbo.options import LoopOptions
 
 LOOP = ["airbo", "gp", "ugp", "skl", "erbf"]
+OURS = [*LOOP, "robust-search"]
 QUICK = "restarts=1,raw_samples=8"
 PEERS = [f"botorch-ei[{QUICK}]", f"botorch-robust[{QUICK},perturbations=4,mc_samples=8]"]
 
@@ -41,7 +42,7 @@ def hill(**arguments):
     return FunctionTask(function, [(0, 1)], **{"optimum": 0, "reference": (-1, 0), **arguments})
 
 
-@pytest.mark.parametrize("method", LOOP)
+@pytest.mark.parametrize("method", OURS)
 def test_a_biased_noise_is_allowed_for(method):
     task = hill(noise=GaussianNoise(0.02, mean=0.2), measurement_noise=0.002, budget=8)
     assert recommendation(method, task).designs[0, 0] == pytest.approx(0.4, abs=0.06)
@@ -72,7 +73,7 @@ def test_the_environment_is_averaged_over_and_not_taken_at_its_nominal_value():
     assert recommendation("airbo", task).designs[0, 0] == pytest.approx(0.6, abs=0.1)
 
 
-@pytest.mark.parametrize("method", ["airbo", *PEERS])
+@pytest.mark.parametrize("method", ["airbo", "robust-search", *PEERS])
 def test_every_evaluation_and_the_recommendation_meet_a_chance_constraint(method):
     limit = Constraint(lambda x: x[:, 0] - 0.4, probability=0.95)
     task = hill(noise=0.03, constraints=[limit], budget=3)
@@ -96,7 +97,7 @@ def test_a_feasible_region_that_no_starting_design_is_in_is_found():
 
 
 @pytest.mark.parametrize("noise", [None, GaussianNoise([0.05, 0, 0.4, 0])], ids=["exact", "noisy"])
-@pytest.mark.parametrize("method", [*LOOP, *PEERS])
+@pytest.mark.parametrize("method", [*OURS, *PEERS])
 def test_a_mixed_space_with_an_open_side_gives_distinct_valid_designs(method, noise):
     space = Space(
         [Continuous("a", 0), Categorical("b", "xyz"), Integer("c", 1, 5), Continuous("d", 2, 2)]
@@ -145,8 +146,8 @@ def told(kind=loop.Airbo, rows=12, y=None, **options):
 @pytest.mark.parametrize("kind", [loop.Airbo, loop.Gp, loop.Ugp, loop.Skl, loop.Erbf])
 @pytest.mark.parametrize("block", [128, 5])
 def test_the_likelihoods_gradient_matches_finite_differences(kind, block, monkeypatch):
-    monkeypatch.setattr(loop, "FULL_EFFORT_ROWS", block)
-    gp = told(kind)._gp
+    monkeypatch.setattr(belief, "FULL_EFFORT_ROWS", block)
+    gp = told(kind).belief.gp
     at, direction = gp._whitened, np.random.default_rng(0).normal(size=len(gp._whitened))
     slope = (gp.loss(at + 1e-5 * direction)[0] - gp.loss(at - 1e-5 * direction)[0]) / 2e-5
     assert gp.loss(at)[1] @ direction == pytest.approx(slope, rel=1e-3, abs=1e-4)
@@ -163,8 +164,8 @@ def test_a_posterior_grown_row_by_row_equals_one_made_afresh(kind, name, monkeyp
     for size in (1, 1, 3, 1, 14, 1, 2):
         x = task.space.sample(size, rng)
         method.tell(Data(x, task.sign * task.observe(x, rng)))
-    gp, x = method._gp, task.space.sample(9, rng)
-    grown, rows = method.predict(x), method._rows
+    gp, x = method.belief.gp, task.space.sample(9, rng)
+    grown, rows = method.predict(x), method.belief.rows
     levels = gp.centre + gp.scale * gp._levels.numpy()
     gp.observe(gp.kernel.embed(method.data.x[rows]), method.data.y[rows], levels=levels)
     gp.condition()
@@ -219,14 +220,14 @@ def test_a_search_can_start_from_no_data(method):
 
 def test_a_failed_fit_keeps_the_last_good_one_and_is_recorded(monkeypatch):
     method = told(refit_growth=0)
-    before = method._gp._whitened.copy()
+    before = method.belief.gp._whitened.copy()
 
     def fail(*_):
         raise FitError("no luck")
 
     monkeypatch.setattr(GaussianProcess, "loss", fail)
     method.tell(Data(method.ask(1), np.ones(1)))
-    np.testing.assert_array_equal(method._gp._whitened, before)
+    np.testing.assert_array_equal(method.belief.gp._whitened, before)
     assert "kept the last good one" in method.context.notes[0]
     assert np.isfinite(method.recommend()).all()
 
@@ -263,7 +264,7 @@ def test_botorch_robust_takes_noise_that_depends_on_x():
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("method", [*LOOP, *PEERS])
+@pytest.mark.parametrize("method", [*OURS, *PEERS])
 def test_a_trial_runs_on_cuda(method):
     record, _ = run_trial(method, optarena.load_task("rkhs[budget=2]"), 0, "cuda")
     assert record.status == "ok"

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from optarena import UsageError
 from optarena_tasks.tables.numerals import Numerals
-from optarena_tasks.tables.table import Reading, Table
+from optarena_tasks.tables.reading import Reading
+from optarena_tasks.tables.table import Table
 
 RNG = np.random.default_rng(1)
 
@@ -97,7 +98,6 @@ def test_bounds_default_to_the_range_seen_and_rows_outside_them_still_teach(lab)
         ({}, {"ignore": ["hours"], "integer": ["hours"]}, "two ways"),
         ({}, {"integer": ["temperature"]}, "not a whole number"),
         ({}, {"ignore": ["temperature", "hours", "catalyst", "pressure"]}, "No column can serve"),
-        ({"yield": 1.0}, {}, "nothing to learn"),
         ({"site": ["ACG", *DNA[1:]]}, {}, "Row 0, column 'site': 'ACG' does not have 6 letters"),
         ({"site": ["ACGTNA", *DNA[1:]]}, {}, "does not belong"),
     ],

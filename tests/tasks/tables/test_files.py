@@ -8,7 +8,8 @@ import pytest
 
 from optarena import UsageError
 from optarena_tasks.tables import files
-from optarena_tasks.tables.table import Reading, Table
+from optarena_tasks.tables.reading import Reading
+from optarena_tasks.tables.table import Table
 
 
 def read(text, target="yield", **reading):

@@ -70,12 +70,12 @@ def test_formulas_are_written_as_text_and_read_back_as_they_were(lab, cli):
     assert sum("added by suggest" in line for line in lines) == 3
 
 
-def test_a_target_that_is_noise_is_refused_even_where_replicates_agree(lab, cli):
+def test_a_target_that_is_noise_is_explored_even_where_replicates_agree(lab, cli):
     lab["yield"] = np.random.default_rng(2).random(50)
     pd.concat([lab] * 2).to_csv("lab.csv", index=False)
     code, out, err = cli("suggest", "lab.csv", "--target", "yield", "-m", QUICK)
-    assert (code, out) == (2, "")
-    assert "no better than guessing" in err
+    assert (code, len(out.splitlines())) == (0, 11)
+    assert "these designs explore" in err
 
 
 def test_a_small_space_yields_what_is_left_of_it():
@@ -119,6 +119,11 @@ def test_a_tolerance_trades_the_tall_narrow_peak_for_the_broad_one():
         (["--tolerance", "hours=much"], "COLUMN=SD"),
         (["--tolerance", "hours=-1"], "0 or more"),
         (["--tolerance", "catalyst=1"], "Only a numeric variable"),
+        (["--cvar", "0.1"], "cvar needs tolerances"),
+        (["--levels", "hours=few"], "must be numbers"),
+        (["--log", "catalyst"], "can have a log scale"),
+        (["--sum", "hours+catalyst=10"], "Only a number"),
+        (["--sum", "hours+temperature=1000"], "cannot add up to 1000"),
     ],
 )
 def test_bad_flags_are_refused_with_the_cause(lab, cli, flags, message):

@@ -1,0 +1,1 @@
+"""Other people's optimizers, each under its own defaults."""
