@@ -25,13 +25,21 @@ def test_a_guide_runs(page, cli):
             Path(name).write_text(code)
         elif language == "python":
             outputs.append(subprocess.check_output([sys.executable, "-c", code], text=True))
-        elif "pip install" not in code:  # test_check.py follows those steps without pip
+        elif language == "sh" and "pip install" not in code:  # test_check.py follows those steps without pip
             for line in code.splitlines():
                 status, out, err = cli(*shlex.split(line)[1:])
                 assert status == 0, out + err
             outputs.append(out)
     assert len(outputs) == 2
     assert all("best-known" in leaderboard for leaderboard in outputs)
+
+
+def test_the_guide_to_your_own_process_runs_and_says_what_is_so():
+    names = {}
+    for _, _, code in blocks("optimize.md"):
+        exec(code, names)
+    assert names["found"].best().iloc[0, :2].tolist() == pytest.approx([0.7, 0.7], abs=0.03)
+    assert list(names["lab"].to_frame().status) == ["done"] * 20 + ["pending"] * 4
 
 
 def test_the_example_suite_and_the_committed_ones_are_valid(cli):
