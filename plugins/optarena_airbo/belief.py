@@ -113,7 +113,8 @@ class Belief:
         variance = (self.kernel.variance(points, gp.theta) - explained.square().sum(0)).relu()
         both = self._covariance(targets, torch.cat([gp.points, points]))
         covariance = both[len(gp.points) :].T - gp.through(both[: len(gp.points)])[1].T @ explained
-        return gp.scale * (covariance / (variance + gp.noise_at(points, mean)).sqrt()).cpu().numpy()
+        moves = covariance / (variance + gp.noise_at(points, mean)).sqrt()
+        return gp.scale * np.asarray(moves.cpu())
 
     def _posterior(self, x: Array | None) -> tuple[Array, Array]:
         """The mean result, and its standard deviation."""

@@ -25,7 +25,9 @@ def test_a_guide_runs(page, cli):
             Path(name).write_text(code)
         elif language == "python":
             outputs.append(subprocess.check_output([sys.executable, "-c", code], text=True))
-        elif language == "sh" and "pip install" not in code:  # test_check.py follows those steps without pip
+        elif (
+            language == "sh" and "pip install" not in code
+        ):  # test_check.py follows those steps without pip
             for line in code.splitlines():
                 status, out, err = cli(*shlex.split(line)[1:])
                 assert status == 0, out + err

@@ -12,7 +12,7 @@ import numpy as np
 from optarena.core.constraints import Constraint
 from optarena.core.messages import say
 from optarena.core.problem import Data, Problem
-from optarena.core.quality import Quality, error_by_level
+from optarena.core.quality import Quality, deviation_of_a_result, within_limits
 from optarena.core.space import Array, Space
 from optarena.core.spacing import Spacing, differences
 from optarena.core.task import Direction
@@ -234,24 +234,12 @@ class Optimizer:
 
     def _forecast(self, x: Array, measurement: bool) -> tuple[Array, Array]:
         """The objective's mean and deviation, in the user's units."""
-        from scipy.special import ndtr
-
         held_out = self._held_out()
         prediction = self._last.predict(x) if self._last and len(x) else (np.empty(0),) * 2
         assert prediction is not None
         mean, std = prediction
-        if measurement:
-            std = np.maximum(std, error_by_level(*held_out)(mean))
-        mean = self.sign * mean
-        # The mean of a Gaussian that is cut off at the limits.
-        for limit, side in zip(self.limits, (1, -1), strict=True):
-            if math.isfinite(limit):
-                z = side * (limit - mean) / np.maximum(std, 1e-300)
-                z = z.clip(-1e6, 1e6)
-                mean = mean + side * std * (
-                    z * ndtr(z) + np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-                )
-        return mean.clip(*self.limits), std
+        deviation = deviation_of_a_result(mean, std, *held_out) if measurement else std
+        return within_limits(self.sign * mean, std, self.limits), deviation
 
     def _with_predictions(self, x: Array, measurement: bool) -> "pd.DataFrame":
         alone = not np.ptp(self.runs.done.x, axis=0).any() if len(self.runs.done) else False

@@ -53,3 +53,25 @@ def error_by_level(measured: Array, predicted: Array) -> Callable[[Array], Array
     usual, level = float(squares.mean()), float(np.square(predicted[best] - middle).mean())
     growth = max(float(squares[best].mean()) - usual, 0) / (max(level, measured.var() / 4) or 1)
     return lambda mean: np.sqrt(usual + growth * np.square(np.maximum(mean - middle, 0)))
+
+
+def deviation_of_a_result(mean: Array, std: Array, measured: Array, predicted: Array) -> Array:
+    """How far a new result may lie from a model's `mean`, given its own `std` and its record.
+
+    Designs are chosen for promising most, where a model errs more than on the rows. So half of the
+    promised gain is doubted, in proportion to the model's error. That was set on `measured-dev`.
+    """
+    error = error_by_level(measured, predicted)(mean)
+    doubted = np.minimum(error / (measured.std() or 1), 1.5) * (mean - np.median(measured)) / 2
+    return np.asarray(np.sqrt(std**2 + error**2 + doubted**2))
+
+
+def within_limits(mean: Array, std: Array, limits: tuple[float, float]) -> Array:
+    """The mean of a Gaussian whose values stop at the limits."""
+    from scipy.special import ndtr
+
+    for limit, side in zip(limits, (1, -1), strict=True):
+        if math.isfinite(limit):
+            z = np.clip(side * (limit - mean) / np.maximum(std, 1e-300), -1e6, 1e6)
+            mean = mean + side * std * (z * ndtr(z) + np.exp(-z * z / 2) / math.sqrt(2 * math.pi))
+    return np.asarray(mean.clip(*limits))

@@ -19,7 +19,13 @@ from optarena.registry.scope import Scope
 
 _HARNESS = os.path.dirname(os.path.abspath(optarena.errors.__file__))
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/lib/", "/usr/lib/", "/usr/share/")
-_BOOKKEEPING = ("__pycache__", ".dist-info", ".egg-info", ".egg-link")
+_BOOKKEEPING = (
+    f"python{sys.version_info.major}{sys.version_info.minor}.zip",
+    "__pycache__",
+    ".dist-info",
+    ".egg-info",
+    ".egg-link",
+)
 _SCRIPTS = (".py", ".sh", ".R", ".jl", ".m")
 #: Audit events, with the place of the path among their arguments.
 _READS = {"os.listdir": 0, "os.scandir": 0, "ctypes.dlopen": 0, "sqlite3.connect": 0, "import": 1}

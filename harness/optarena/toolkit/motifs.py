@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
 from torch import Tensor, nn
 
 from optarena.core.problem import Data
@@ -64,6 +63,8 @@ def motifs_help(encoding: Encoding, data: Data) -> bool:
         return False
     if not 0 < units * encoding.size <= _MAX_ENTRIES:
         return False
+    from scipy.stats import rankdata  # slow to import, and most data never gets here
+
     order = np.random.default_rng(0).permutation(len(data))[:_TRIAL_ROWS]
     held, kept = np.split(order, [len(order) // 5])
     rows, y = encoding.rows(data.x[kept]), Scaler(data.y, encoding.device).encode(data.y[kept])

@@ -105,7 +105,10 @@ class Choice:
         if len(self.labels) == 1:
             return f"held at {shown}"
         more = f" and {len(self.labels) - 8} more" if len(self.labels) > 8 else ""
-        return f"categorical: {shown}{more}"
+        folded = pd.Series([str(label).casefold() for label in self.labels])
+        twins = [repr(self.labels[k]) for k in folded.index[folded.duplicated(keep=False)][:4]]
+        doubt = f"; {' and '.join(twins)} count as different, so respell them if not" * bool(twins)
+        return f"categorical: {shown}{more}{doubt}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,8 @@
 """`optarena suggest`."""
 
+import atexit
 import csv
+import gc
 import sys
 from typing import Annotated, Any, Literal
 
@@ -73,6 +75,9 @@ def suggest_command(
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "cpu",
 ) -> None:
     """Suggest new designs from a table of past experiments, as CSV on stdout."""
+    # Most of the time goes on imports, and a sixth of that on collecting garbage that is not there.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from optarena_tasks.tables.suggestions import suggest  # keeps --help quick
 
     limits = _numbers(bounds, "--bounds", "COLUMN=LOW:HIGH")

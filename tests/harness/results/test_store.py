@@ -50,6 +50,20 @@ def test_results_of_format_1_open_whole():
     assert results.designs(finished).shape == (1, 1)
 
 
+def test_an_offline_trial_of_format_1_gains_its_top_score():
+    results = optarena.load_results(Path(__file__).with_name("format-1-offline"))
+    best_eighth = results.designs_frame().score.nlargest(16).mean()
+    assert results.records[0].metrics["top"] == pytest.approx(best_eighth)
+
+
+def test_results_of_format_2_open_whole():
+    results = optarena.load_results(Path(__file__).with_name("format-2"))
+    (record,) = results.records
+    assert (record.terms, record.ignored, record.split) == ("noisy, cvar=0.5", ["cvar"], "dev")
+    assert record.curve["evaluations"] == [0, 1, 2]
+    assert results.designs(record).shape == (1, 1)
+
+
 @pytest.mark.parametrize(
     "damage",
     [

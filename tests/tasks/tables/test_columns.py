@@ -44,7 +44,7 @@ DNA = words("ACGT", 6)
         (
             "metal",
             ["Steel"] * 30 + ["steel. ", "Co", "CO", "Co"] * 5,
-            "categorical: 'CO', 'Co', 'Steel'",
+            "categorical: 'CO', 'Co', 'Steel'; 'CO' and 'Co' count as different",
         ),
         ("heat", ["HIGH", "MILD"] * 25, "categorical"),
         ("site", DNA, "sequence of 6 letters from 'ACGT'"),
