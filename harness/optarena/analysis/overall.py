@@ -19,7 +19,6 @@ from optarena.analysis.standings import (
 from optarena.analysis.statistics import (
     ALPHA,
     best_set,
-    holm,
     mid_ranks,
     normal_scores,
     on_either_scale,
@@ -119,13 +118,19 @@ class OverallStandings:
 
     @cached_property
     def separated(self) -> list[tuple[str, str]]:
-        """The pairs of methods that can be told apart, better first, corrected for all pairs."""
+        """The pairs of methods that can be told apart, better first.
+
+        At most 5% of them are expected to be wrong (Benjamini and Hochberg, 1995). The marks are
+        stricter: they allow no error at all in 95% of rankings.
+        """
         pairs = [
             (i, j) if self._p(i, j) <= self._p(j, i) else (j, i)
             for i, j in itertools.combinations(range(len(self.rows)), 2)
         ]
-        adjusted = holm([2 * self._p(*pair) for pair in pairs])
-        told = (pair for pair, p in zip(pairs, adjusted, strict=True) if p <= ALPHA)
+        p_values = [2 * self._p(*pair) for pair in pairs]
+        ranked = enumerate(sorted(p_values), 1)
+        cut = max((p for place, p in ranked if p <= ALPHA * place / len(pairs)), default=-1.0)
+        told = (pair for pair, p in zip(pairs, p_values, strict=True) if p <= cut)
         return [(self.rows[i].method, self.rows[j].method) for i, j in told]
 
     def standing(self, task: TaskStandings, method: str) -> Standing:
