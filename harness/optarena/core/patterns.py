@@ -58,28 +58,35 @@ def slips(values: Array) -> Array:
 
 def fixed_sums(x: Array) -> Iterator[tuple[Array, float]]:
     """Each group of columns that add up to one total in nine rows of ten, with that total."""
-    from scipy.optimize import nnls
-
     x = x[:: len(x) // _SAMPLE + 1]
     free = np.flatnonzero((x >= 0).all(axis=0) & (np.ptp(x, axis=0) > 0))
     while len(free) > 1 and len(np.unique(x, axis=0)) > 4:
-        columns, total = x[:, free], None
-        scales, rows = columns.max(axis=0), np.ones(len(x))
-        for _ in range(3):  # ever less weight goes to rows that miss the total
-            weights = (
-                nnls(columns / scales * rows[:, None], rows, maxiter=50 * len(free))[0] / scales
-            )
-            misses = np.abs(columns @ weights - 1)
-            rows = 1 / np.maximum(misses / (np.median(misses) + 1e-9), 1)
-        # The shares of one total have one weight. That of a trace is too uncertain to tell.
-        for leader in np.argsort(-weights * scales)[:3]:
-            group = _steadiest(columns, np.abs(weights - weights[leader]) < weights[leader] / 4)
-            if (total := _total(columns[:, group])) is not None:
-                break
-        if total is None:
+        groups = (free[_steadiest(x[:, free], start)] for start in _likely_shares(x[:, free]))
+        totals = ((group, _total(x[:, group])) for group in groups)
+        if not (found := next(((group, total) for group, total in totals if total), None)):
             return
-        yield free[group], total
-        free = free[~group]
+        yield found
+        free = np.setdiff1d(free, found[0])
+
+
+def _likely_shares(x: Array) -> Iterator[Array]:
+    """Masks of columns that may be the shares of one total."""
+    from scipy.optimize import nnls
+
+    scales, rows = x.max(axis=0), np.ones(len(x))
+    for _ in range(3):  # ever less weight goes to rows that miss the total
+        weights = nnls(x / scales * rows[:, None], rows, maxiter=50 * x.shape[1])[0] / scales
+        misses = np.abs(x @ weights - 1)
+        rows = 1 / np.maximum(misses / (np.median(misses) + 1e-9), 1)
+    # The shares of one total have one weight. That of a trace is too uncertain to tell.
+    for leader in np.argsort(-weights * scales)[:3]:
+        yield np.abs(weights - weights[leader]) < weights[leader] / 4
+    # With fewer rows than columns any weights fit, but shares tend to stand side by side.
+    running = np.column_stack([0 * rows, x.cumsum(axis=1)])[:30]
+    first, last = np.triu_indices(x.shape[1] + 1, 2)
+    sums = running[:, last] - running[:, first]
+    best = np.argmin((sums.std(axis=0) + 1e-300) / (sums.mean(axis=0) + 1e-300))
+    yield np.isin(np.arange(x.shape[1]), range(first[best], last[best]))
 
 
 def _steadiest(x: Array, group: Array) -> Array:
@@ -103,7 +110,9 @@ def _total(shares: Array) -> float | None:
     # Any group can be made to fit about as many rows as it has columns, but not to a round total.
     rounded = float(f"{total:.2g}")
     is_round = abs(rounded - total) <= miss + 1e-9 * total
-    if miss > min(0.011 * total, 0.15 * np.sort(shares.std(axis=0))[-2]):
+    # Columns that seldom leave one value, like rare ingredients, have a steady sum by luck.
+    traded = np.sort(shares[np.abs(sums - total) <= miss].std(axis=0))[-2]
+    if miss + 1e-9 * total >= min(0.011 * total, 0.15 * traded):
         return None
     return rounded if is_round else total if miss < 1e-3 * total else None
 

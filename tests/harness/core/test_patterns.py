@@ -34,6 +34,21 @@ def test_independent_columns_show_no_pattern(seed, rows, count):
     assert not patterns.slips(x[:, 0]).any()
 
 
+def test_a_sum_of_more_shares_than_there_are_rows_is_found():
+    rng = np.random.default_rng(0)
+    x = np.hstack([rng.random((8, 2)) * 50, 100 * rng.dirichlet(np.ones(12), 8)]).round(2)
+    assert [(list(group), total) for group, total in patterns.fixed_sums(x)] == [
+        ([*range(2, 14)], 100)
+    ]
+
+
+@pytest.mark.parametrize("usual", [0, 5])
+def test_columns_that_seldom_change_are_no_sum(usual):
+    rng = np.random.default_rng(0)
+    x = usual + rng.random((300, 30)) * (rng.random((300, 30)) < 0.02)
+    assert not list(patterns.fixed_sums(x))
+
+
 def test_the_chance_of_following_is_near_the_share_of_all_shuffles():
     leader, follower = np.array([0, 0, 1, 1, 1, 2, 3]), np.array([5, 5, 6, 6, 6, 5, 7])
     shuffles = list(itertools.permutations(follower))

@@ -120,5 +120,6 @@ def test_numbers_read_the_same_in_every_convention(hundredths, marks):
 def test_the_superconductor_table_needs_no_hint(shared_data):
     table = Table(shared_data / "unique_m.csv", "critical_temp")
     plain = pd.read_csv(shared_data / "unique_m.csv")
+    assert not table.space.sums
     expected = plain.drop(columns=["critical_temp", "material"])
     pd.testing.assert_frame_equal(table.decode(table.x), expected, check_dtype=False)
