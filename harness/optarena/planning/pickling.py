@@ -59,8 +59,8 @@ def _is_hidden(module: str) -> bool:
 
 
 def _is_in_every_worker(hook: Any) -> bool:
-    module = str(getattr(hook, "__module__", ""))
-    return isinstance(hook, Scope) or distribution_of(module) is not None
+    """An editable install adds its hook as Python starts. Others, such as asv's, come later."""
+    return isinstance(hook, Scope) or "editable" in str(getattr(hook, "__module__", ""))
 
 
 def _global_generator() -> Any:

@@ -162,3 +162,16 @@ def test_a_constraint_from_a_module_loaded_by_path_travels_and_is_digested(monke
         return results.designs(results.records[0])[0, 0]
 
     assert best(0.9) > 0.1 > best(0.2)
+
+
+def test_a_method_that_only_a_librarys_import_hook_can_find_travels(tmp_path, monkeypatch):
+    runner = pytest.importorskip("asv_runner._aux")
+    (tmp_path / "apart").mkdir()
+    (tmp_path / "apart/hooked.py").write_text(
+        "def first(problem):\n    return problem.data.x[:1]\n"
+    )
+    hook = runner.SpecificImporter("hooked", str(tmp_path / "apart"))
+    monkeypatch.setattr(sys, "meta_path", [hook, *sys.meta_path])
+    monkeypatch.delitem(sys.modules, "hooked", raising=False)
+    method = __import__("hooked").first
+    assert not optarena.run(method, "sin-linear", 1, controls=False, jobs=1).failures
