@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import optarena
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -42,6 +44,14 @@ def test_the_guide_to_your_own_process_runs_and_says_what_is_so():
         exec(code, names)
     assert names["found"].best().iloc[0, :2].tolist() == pytest.approx([0.7, 0.7], abs=0.03)
     assert list(names["lab"].to_frame().status) == ["done"] * 20 + ["pending"] * 4
+
+
+def test_the_wrapped_library_keeps_to_its_budget():
+    pytest.importorskip("optuna")
+    (code,) = (code for _, language, code in blocks("write-a-method.md") if language == "py")
+    exec(code, names := {"optarena": optarena})
+    found = optarena.optimize(lambda x: x[:, 0], [(0, 1)], 12, method=names["Tpe"])
+    assert found.to_frame().y.nunique() == 12
 
 
 def test_the_example_suite_and_the_committed_ones_are_valid(cli):

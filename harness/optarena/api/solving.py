@@ -28,7 +28,7 @@ def solve(
     """Run one method on one problem, in this process and unscored.
 
     If the problem has a budget, `observe` maps designs (n, d) to the values to maximise (n,).
-    If it has none, an online method queries `surrogate.predict`, or else an ensemble of its own.
+    If it has none, an online method queries `surrogate.predict`, or else a model of the data.
     """
     spec = Registry.installed().method(method)
     return drive(spec, problem, seed, one_device(device, spec), observe, surrogate=surrogate)

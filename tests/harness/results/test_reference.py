@@ -78,7 +78,7 @@ def test_it_joins_only_the_same_task_and_is_refreshed_a_method_at_a_time(tmp_pat
     assert {record.method for record in reference.load(path)} == {"random"}
 
 
-@pytest.mark.parametrize("command", ["leaderboard --reference -t noisy-test", "list arcoo"])
+@pytest.mark.parametrize("command", ["leaderboard --reference -t noisy-test", "list sin-linear"])
 def test_output_goes_through_a_pipe_with_windows_code_page(command):
     environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
     out = subprocess.check_output(
