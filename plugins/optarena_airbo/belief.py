@@ -114,7 +114,7 @@ class Belief:
         both = self._covariance(targets, torch.cat([gp.points, points]))
         covariance = both[len(gp.points) :].T - gp.through(both[: len(gp.points)])[1].T @ explained
         moves = covariance / (variance + gp.noise_at(points, mean)).sqrt()
-        return gp.scale * np.asarray(moves.cpu())
+        return np.asarray((gp.scale * moves).cpu())
 
     def _posterior(self, x: Array | None) -> tuple[Array, Array]:
         """The mean result, and its standard deviation."""
