@@ -7,7 +7,7 @@ from torch import Tensor
 from optarena import Array, Problem
 from optarena.core.risk import tail_weights
 from optarena.toolkit import Prior
-from optarena.toolkit.kernels import matern, squared_distances
+from optarena.toolkit.kernels import matern
 from optarena_airbo.belief import Belief
 from optarena_airbo.embedding import COLUMN_PRIOR
 from optarena_airbo.inputs import Inputs
@@ -87,7 +87,7 @@ class Simulator(Belief):
         gp, lengths = self.gp, self.kernel.lengths(self.gp.theta)
         ran = self.kernel.inputs.encode(x)[:, None] / lengths + deviations
         shape, signal = ran.shape[:2], gp.theta[SIGNAL].exp()
-        each = matern(squared_distances(points / lengths, ran.flatten(0, 1))).mul_(signal)
+        each = _matern_between(points / lengths, ran.flatten(0, 1)).mul_(signal)
         weights = each.new_tensor(tail_weights(shape[1], self.problem.cvar)).expand(shape)
         if self.problem.cvar < 1:
             levels = gp.mean_through(each[: len(gp.points)])
@@ -112,6 +112,13 @@ class Simulator(Belief):
 
     def _scatters(self) -> bool:
         return self.problem.environment is not None
+
+
+def _matern_between(u: Tensor, v: Tensor) -> Tensor:
+    """`matern` for all pairs of rows, worked in place, as most of a step's time goes on it."""
+    norms = u.square().sum(1)[:, None] + v.square().sum(1)
+    r = norms.addmm_(u, v.T, beta=5, alpha=-10).clamp_min_(0).sqrt_()
+    return torch.addcmul(r, r, r, value=1 / 3).add_(1).mul_(r.neg_().exp_())
 
 
 def _herd(points: Tensor, m: int) -> list[int]:
