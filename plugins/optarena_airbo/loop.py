@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import erfcx
 
 from optarena import Array, Context, Data, Method, Problem
-from optarena.core.designs import design_keys
+from optarena.core.designs import key_set
 from optarena.toolkit import Candidates, MutationSearch
 from optarena.toolkit.search import Criterion, violation
 from optarena_airbo import kernels
@@ -83,7 +83,7 @@ class Airbo(Method):
         order = [evaluated, ranked]
         if self.options.recommend == "searched":
             order.insert(0, self.problem.pick(ranked, 1))
-        return self.problem.pick(np.concatenate(order), distinct=True, skip=_keys(self.failed))
+        return self.problem.pick(np.concatenate(order), distinct=True, skip=key_set(self.failed))
 
     def predict(self, x: Array) -> tuple[Array, Array]:
         return self.belief.predict(x)
@@ -108,7 +108,7 @@ class Airbo(Method):
             # A design that runs exactly as chosen teaches less a second time than a new one would.
             taken.append(self.data.x)
         spare = self.space.sample(16, self.rng, self.problem.data.x)
-        return self.problem.pick(np.concatenate([ranked, spare]), 1, skip=_keys(*taken))
+        return self.problem.pick(np.concatenate([ranked, spare]), 1, skip=key_set(*taken))
 
     def _outlook(self) -> tuple[Belief, Candidates]:
         """The belief once the designs that have no result are discounted, and a search under it."""
@@ -152,10 +152,6 @@ class Airbo(Method):
         """The upper bound's width: less where the budget is thin, and less as it is spent."""
         affordable = max(1 - self._cell, 0.1) ** self.thrift
         return float(self.options.exploration * affordable * (1 - 0.3 * self._spent()))
-
-
-def _keys(*designs: Array) -> set[bytes]:
-    return set(design_keys(np.concatenate(designs)).tolist())
 
 
 def _log_expected_improvement(z: Array) -> Array:

@@ -56,7 +56,6 @@ class Additive(Kernel):
         lower, upper = z[:, : self.count].aminmax(dim=0)
         self._middle, self._half = (lower + upper) / 2, ((upper - lower) / 2).clamp_min(1e-6)
         self._scale = z.square().sum(1).mean().clamp_min(1e-12).rsqrt()
-        self._centres: Tensor | float = 0.0
         self._centres = self._powers(z).mean(0)
         # Each column's term: linear, then each higher degree's own and shared ones.
         terms = [2] * z.shape[1]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from optarena import Array, Data
-from optarena.core.designs import design_keys, distinct_rows
+from optarena.core.designs import design_keys, distinct_rows, key_set
 from optarena.toolkit import SurrogateMethod
 from optarena_ensemble.ensemble import Stack
 from optarena_ensemble.features import Features
@@ -54,7 +54,7 @@ class EnsembleSearch(SurrogateMethod):
         self.features = Features(self.space, self.data.x, self.device)
         self.surrogate = Stack(self.features, self.data, options, self.rng)
         tried = [self.data.x] * options.new + [self.pending, self.failed]
-        self.known = set(design_keys(np.concatenate(tried)).tolist())
+        self.known = key_set(*tried)
         small = self.space.size <= _WHOLE_SPACE
         return self._batch(self._whole_space() if small else self._evolve(self.surrogate.sample))
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import solve
 
 from optarena import Array, Data, Method
-from optarena.core.designs import design_keys, distinct_rows
+from optarena.core.designs import distinct_rows, key_set
 from optarena_baselines.controls.plugin import RidgeOptions
 
 #: A space of up to this many designs is ranked whole, and a larger one is climbed.
@@ -33,7 +33,7 @@ class Ridge(Method):
             ranked = x[np.argsort(-self._predict(x), kind="stable")]
         else:
             ranked = self._climb(max(2 * n, 256))
-        return self.problem.pick(ranked, skip=set(design_keys(self.data.x).tolist()))
+        return self.problem.pick(ranked, skip=key_set(self.data.x))
 
     def _fit(self) -> None:
         """Solve on the best rows and as many others as `max_rows` allows."""

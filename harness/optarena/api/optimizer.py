@@ -226,9 +226,9 @@ class Optimizer:
         """It leaves a model in `_last`: the method's own, if that is tested and heeds the noise."""
         self._require_results(2)
         self._last = self._last or self._adviser(self._spec(), 1, 0)
-        if ignored_settings(self._last.spec, self._problem, False) or not self._last.held_out():
+        if ignored_settings(self._last.spec, self._problem, False) or not self._last.held_out:
             self._last = self._adviser(self._default(1), 1, 0)
-        if (held_out := self._last.held_out()) is None:
+        if (held_out := self._last.held_out) is None:
             raise UsageError("A model needs the results of two different designs.")
         return held_out
 

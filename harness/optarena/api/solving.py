@@ -23,12 +23,11 @@ def solve(
     seed: int = 0,
     device: str = "cpu",
     observe: Callable[[Array], Array] | None = None,
-    surrogate: Any = None,
 ) -> Solution:
     """Run one method on one problem, in this process and unscored.
 
     If the problem has a budget, `observe` maps designs (n, d) to the values to maximise (n,).
-    If it has none, an online method queries `surrogate.predict`, or else a model of the data.
+    If it has none, an online method queries a model of the data.
     """
     spec = Registry.installed().method(method)
-    return drive(spec, problem, seed, one_device(device, spec), observe, surrogate=surrogate)
+    return drive(spec, problem, seed, one_device(device, spec), observe)

@@ -13,6 +13,11 @@ def design_keys(x: Array) -> Array:
     return np.asarray(np.add(x, 0.0, dtype=float, order="C").view(f"V{8 * x.shape[1]}")[:, 0])
 
 
+def key_set(*designs: Array) -> set[bytes]:
+    """The `design_keys` of all these designs."""
+    return set(design_keys(np.concatenate(designs)).tolist())
+
+
 def distinct_rows(x: Array) -> Array:
     """The row of each design's first copy, in order."""
     return np.sort(np.unique(design_keys(x), return_index=True)[1])

@@ -138,6 +138,11 @@ class Space:
         return x
 
     @property
+    def scaled_bounds(self) -> Array:
+        """(2, d): `lower` and `upper` on `to_scale`."""
+        return self.to_scale(np.array([self.lower, self.upper]))
+
+    @property
     def stepped(self) -> Array:
         """(d,) mask of the columns that `to_scale` gives as whole numbers."""
         return np.array([variable.kind != "continuous" for variable in self.variables])
@@ -145,13 +150,13 @@ class Space:
     @property
     def size(self) -> float:
         """How many designs there are, sums apart; infinite if any variable is continuous."""
-        lower, upper = self.to_scale(np.array([self.lower, self.upper]))
+        lower, upper = self.scaled_bounds
         counts = np.where(self.stepped | (lower == upper), upper - lower + 1, math.inf)
         return math.prod(counts.tolist())
 
     def everything(self) -> Array:
         """Every design of a space of finite `size`."""
-        lower, upper = self.to_scale(np.array([self.lower, self.upper]))
+        lower, upper = self.scaled_bounds
         places = np.indices(np.rint(upper - lower + 1).astype(int)).reshape(self.dim, -1).T
         x = self.from_scale(lower + places)
         return x[np.isclose(self.clip(x), x).all(axis=1)] if self.shares else x

@@ -21,7 +21,7 @@ def differences(space: Space, x: Array, rows: Array) -> Array:
     """
     from scipy.spatial.distance import cdist
 
-    span = np.ptp(space.to_scale(np.array([space.lower, space.upper])), axis=0)
+    span = np.ptp(space.scaled_bounds, axis=0)
     span = np.where(_ranged(space) & (span > 0), span, 1)
     return np.asarray(cdist(space.to_scale(x) / span, space.to_scale(rows) / span, "chebyshev"))
 

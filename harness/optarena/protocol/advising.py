@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import importlib
-import math
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from optarena.core.problem import Data, Problem
 from optarena.core.space import Array
 from optarena.core.spacing import Spacing, differences
 from optarena.errors import Skip, UsageError
-from optarena.protocol.driver import prepare
+from optarena.protocol.driver import prepare, space_filling
 from optarena.protocol.seeding import Stream, generator, seed_globals
 from optarena.protocol.session import Session
 from optarena.registry.specs import MethodSpec
@@ -46,13 +45,14 @@ class Adviser:
         own = dataclasses.replace(problem, data=Data(data.x[:start], data.y[:start]), budget=budget)
         self._session = Session(own, device, None, 0)
         with self._at_work():
-            construct = prepare(spec, own, None)[0]
+            construct = prepare(spec, own)[0]
             self.method = construct(own.copy(), spec.options, Context(self._rng, device))
             self.method.tell(self.method.problem.data)
         self.tell(Data(data.x[start:].copy(), data.y[start:].copy()))
 
     def tell(self, data: Data) -> None:
         if len(data):
+            vars(self).pop("held_out", None)
             with self._at_work():
                 self.method.tell(data)
 
@@ -96,6 +96,7 @@ class Adviser:
         with self._at_work():
             return self.method.predict(x)
 
+    @functools.cached_property
     def held_out(self) -> tuple[Array, Array] | None:
         self._fit()
         with self._at_work():
@@ -110,7 +111,7 @@ class Adviser:
         from optarena.toolkit import mutate
 
         space, rng = self.problem.space, self._rng
-        span = np.ptp(space.to_scale(np.array([space.lower, space.upper])), axis=0)
+        span = np.ptp(space.scaled_bounds, axis=0)
         steps = spacing.step * np.geomspace(0.5, 6, _NEIGHBOURS)[:, None] * span
         near = space.clip(mutate(space, x.repeat(_NEIGHBOURS, axis=0), steps, rng))
         near = near[self.problem.broken(near) == 0]
@@ -136,14 +137,11 @@ class Adviser:
 
 def spread_out(problem: Problem, n: int, seed: int, spacing: Spacing) -> Array:
     """The first `n` feasible designs of a Sobol sequence that have room, or all that do."""
-    from scipy.stats import qmc
-
-    space, chosen = problem.space, problem.data.x[:0]
+    chosen = problem.data.x[:0]
     count = max(
         8 * (n + len(spacing.tried) + len(spacing.failed)), 4096 * bool(problem.constraints)
     )
-    sobol = qmc.Sobol(space.dim, rng=generator(seed, Stream.SPACE_FILLING))
-    x = space.from_unit(sobol.random_base2(math.ceil(math.log2(count))))
+    x = space_filling(problem, seed, count)
     for least in (1, 1e-6):
         for design in x[:, None]:
             if len(chosen) == n:

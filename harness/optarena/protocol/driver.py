@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 from optarena.core.method import Context, Method
 from optarena.core.problem import Problem
@@ -32,9 +31,7 @@ class Solution:
     ignored: list[str] = field(default_factory=list)
 
 
-def prepare(
-    spec: MethodSpec, problem: Problem, surrogate: Any
-) -> tuple[Callable[..., Method], str]:
+def prepare(spec: MethodSpec, problem: Problem) -> tuple[Callable[..., Method], str]:
     """Import all that the method needs here; give its constructor and the bridge that it takes."""
     supports = spec.entry.supports
     if unhandled := problem.space.kinds - set(supports.variables):
@@ -45,7 +42,7 @@ def prepare(
     if not problem.budget and not supports.offline:
         from optarena.protocol.surrogate_bridge import SurrogateSearch
 
-        return partial(SurrogateSearch, searcher=implementation, surrogate=surrogate), "surrogate"
+        return partial(SurrogateSearch, searcher=implementation), "surrogate"
     return implementation, "space-filling" if problem.budget and not supports.online else ""
 
 
@@ -57,7 +54,6 @@ def drive(
     observe: Callable[[Array], Array] | None = None,
     curve_points: int = 0,
     on_start: Callable[[], None] = lambda: None,
-    surrogate: Any = None,
 ) -> Solution:
     """Run a method on a problem in this process.
 
@@ -65,13 +61,14 @@ def drive(
         observe: spends the budget, giving a y to maximise for each design.
         curve_points: how many intermediate recommendations to keep at most.
         on_start: called once the imports are done, just before the method's first step.
-        surrogate: what an online method queries on an offline problem, in place of an ensemble.
     """
     with spec.entry.origin.scope.entered():
-        construct, bridge = prepare(spec, problem, surrogate)
+        construct, bridge = prepare(spec, problem)
         session = Session(problem, device, observe, curve_points)
         if bridge == "space-filling":
-            data = problem.data + session.evaluate(_space_filling(problem, seed))
+            data = problem.data + session.evaluate(
+                space_filling(problem, seed, problem.budget)[: problem.budget]
+            )
             problem = dataclasses.replace(problem, data=data, budget=0)
         problem = problem.copy()
         context = Context(generator(seed, Stream.METHOD), device, session.checkpoint)
@@ -110,9 +107,9 @@ def ignored_settings(
     return [name for name, matters in matter.items() if matters and name not in heeded]
 
 
-def _space_filling(problem: Problem, seed: int) -> Array:
+def space_filling(problem: Problem, seed: int, least: int) -> Array:
+    """The start of the seed's Sobol sequence: `least` designs, rounded up to a power of two."""
     from scipy.stats import qmc
 
     sobol = qmc.Sobol(problem.space.dim, rng=generator(seed, Stream.SPACE_FILLING))
-    unit = sobol.random_base2(math.ceil(math.log2(problem.budget)))[: problem.budget]
-    return problem.space.from_unit(unit, problem.data.x)
+    return problem.space.from_unit(sobol.random_base2(math.ceil(math.log2(least))), problem.data.x)

@@ -32,7 +32,7 @@ _FEW_ROWS = 200
 
 
 class SurrogateSearch(Method):
-    """Lets `searcher` spend a budget on a surrogate's mean: by default a GP's or an ensemble's.
+    """Lets `searcher` spend a budget on a surrogate's mean: a GP's or an ensemble's.
 
     Rows that were logged at x + δ teach the surrogate the expectation itself, so it is queried as
     it is. Exact rows teach it f, and the input noise then acts on its queries as on real ones. The
@@ -45,14 +45,13 @@ class SurrogateSearch(Method):
         options: Any,
         context: Context,
         searcher: type[Method],
-        surrogate: Surrogate | None = None,
     ) -> None:
         super().__init__(problem, options, context)
-        self._searcher, self._given = searcher, surrogate
+        self._searcher = searcher
         self._noise = None if problem.perturbed else problem.noise
 
     def recommend(self) -> Array:
-        self._surrogate = self._given or self._fit()
+        self._surrogate = self._fit()
         starts = self.space.clip(self.data.top(min(STARTS, len(self.data))).x)
         constraints = self.problem.constraints
         if self._noise is None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from optarena.core.designs import distinct_rows
 from optarena.core.problem import Data
 from optarena.core.quality import Quality
 from optarena.core.space import Array, Space
@@ -59,7 +60,7 @@ def write_model_page(view: ModelView, path: str | os.PathLike[str]) -> None:
         target=view.target,
         rows=len(view.rows),
         quality=quality,
-        weak=quality.is_weak(len(np.unique(view.rows.x[:10_000], axis=0))),
+        weak=quality.is_weak(len(distinct_rows(view.rows.x[:10_000]))),
         header=list(shown),
         cells=shown.map(lambda cell: f"{cell:.5g}" if isinstance(cell, float) else cell).to_numpy(),
         sections=sections,
@@ -109,7 +110,7 @@ def _effects(view: ModelView) -> Iterator[Chart]:
     space, rows = view.space, view.rows
     starts = view.designs if len(view.designs) else rows.x[[np.argmax(view.sign * rows.y)]]
     start = starts[np.argmax(view.sign * view.predict(starts)[0])]
-    lower, upper = space.to_scale(np.array([space.lower, space.upper]))
+    lower, upper = space.scaled_bounds
     curves = []
     for k in range(space.dim):
         count = int(upper[k]) + 1 if space.categorical[k] else _STEPS

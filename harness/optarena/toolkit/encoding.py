@@ -59,7 +59,7 @@ class Encoding:
         self._widths = [len(g.columns) * (g.classes - self.logits) for g in self.groups]
         self.size = self.n_numeric + sum(self._widths)
 
-        lower, upper = space.to_scale(np.array([space.lower, space.upper]))[:, self.numeric]
+        lower, upper = space.scaled_bounds[:, self.numeric]
         self._center, self._spread = np.zeros(self.n_numeric), np.ones(self.n_numeric)
         if standardize != "none":
             self._center, self._spread = _numeric_moments(

@@ -15,7 +15,7 @@ class Lookup:
 
     def __init__(self, space: Space, x: Array, y: Array, unmeasured: float = math.nan) -> None:
         self.space = space
-        self.lower, upper = space.to_scale(np.array([space.lower, space.upper]))
+        self.lower, upper = space.scaled_bounds
         self.sizes = [int(size) for size in upper - self.lower + 1]
         last = np.full(math.prod(self.sizes), -1)
         np.maximum.at(last, self.positions(x), np.arange(len(x)))

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from scipy.stats import qmc
 
 from optarena import Array, FunctionTask, Optimum
 from optarena_tasks.robust.options import RobustOptions
@@ -51,6 +49,9 @@ class NoisyTask(FunctionTask):
 
     def _best_known(self) -> Optimum:
         """Screen many designs on few draws, climb from the best, and finish on the true score."""
+        from scipy.optimize import minimize  # late, as no worker searches for an optimum
+        from scipy.stats import qmc
+
         space = self.space
         span = space.upper - space.lower
 

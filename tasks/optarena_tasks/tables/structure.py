@@ -58,6 +58,9 @@ class Structure:
     def _numbers(self) -> list[Number]:
         return [c for c in self.columns.values() if isinstance(c, Number) and c.variables()]
 
+    def _shares(self) -> set[str]:
+        return {name for names, _ in self.sums for name in names}
+
     def _frame(self, without: str = "") -> pd.DataFrame:
         used = [c for name, c in self.columns.items() if isinstance(c, Column) and name != without]
         return pd.DataFrame(
@@ -81,7 +84,7 @@ class Structure:
     def _find_sums(self, spare: list[Number]) -> None:
         numbers = {column.name: column for column in (*self._numbers(), *spare)}
         self.sums = [(named(names, self._names), total) for names, total in self.reading.sums]
-        taken = {name for names, _ in self.sums for name in names}
+        taken = self._shares()
         for name in taken - numbers.keys():
             raise UsageError(f"Only a number that varies can be in a sum; {name!r} is not one.")
         taken.update(named(self.reading.free, self._names))
@@ -98,7 +101,7 @@ class Structure:
             self.columns |= {name: replace(numbers[name], whole=whole) for name in names}
 
     def _find_scales(self) -> None:
-        reading, shares = self.reading, {name for names, _ in self.sums for name in names}
+        reading, shares = self.reading, self._shares()
         log, linear = named(reading.log, self._names), named(reading.linear, self._names)
         numbers = {column.name: column for column in self._numbers() if column.name not in shares}
         for name in set(log) - numbers.keys():
@@ -119,7 +122,7 @@ class Structure:
                 self.columns[name] = replace(column, log=True)
 
     def _find_followers(self) -> None:
-        varied, shares = self._varied(), {name for names, _ in self.sums for name in names}
+        varied, shares = self._varied(), self._shares()
         if len(varied) > _RELATED:
             return
         # Finer columns lead, and of two that are alike, the one that names the thing.
@@ -157,7 +160,7 @@ class Structure:
 
     def _refuse_results(self) -> None:
         """A column that is tied to the result by a formula predicts it, but cannot be set."""
-        y, shares = self.target, {name for names, _ in self.sums for name in names}
+        y, shares = self.target, self._shares()
         measured = [
             column
             for column in self._numbers()
