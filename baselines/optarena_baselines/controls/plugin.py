@@ -28,7 +28,7 @@ def optarena_methods() -> list[MethodEntry]:
         ),
         MethodEntry(
             "ridge",
-            "Control: ridge regression on variables and their pairs, which a method has to beat",
+            "Ridge regression on variables and their pairs, which a method has to beat",
             "optarena_baselines.controls.ridge:Ridge",
             RidgeOptions,
             Supports(torch=False),

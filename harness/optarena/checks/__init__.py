@@ -30,7 +30,7 @@ def check(subject: Any, device: str = "auto") -> Findings:
         task = registry.task(subject)
         return Findings(f"task {task.label}", list(check_task(task)))
     method = registry.method(subject)
-    found = check_method(method, one_device(device))
+    found = check_method(method, one_device(device, method))
     return Findings(f"method {method.label}", list(found))
 
 

@@ -50,10 +50,9 @@ def guess_kind(numerals: Numerals, table_rows: int, target: str) -> Kind | Unuse
     named_id = re.fullmatch(_ID_NAME, name) is not None
     if numerals.share >= 0.5 and not isinstance(cells.dtype, pd.CategoricalDtype):
         stem = re.escape(_words(target))
-        if (
-            re.fullmatch(f"{_RESULT_NAME}|{stem} {_SPREAD}|{_SPREAD} {stem}", name)
-            and len(stem) > 2
-        ):
+        # Beside a target as short as "y", a name such as "y 2" may well be a coordinate.
+        of_target = len(stem) > 2 and re.fullmatch(f"{stem} {_SPREAD}|{_SPREAD} {stem}", name)
+        if of_target or re.fullmatch(_RESULT_NAME, name):
             return Unused("a result, by its name; if you set it, list it under `free`")
         return _guess_number(numerals, named_id, table_rows)
     return _guess_text(as_text(cells), named_id)

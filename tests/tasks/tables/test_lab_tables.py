@@ -113,6 +113,8 @@ def test_predictions_are_possible_values():
 def test_no_design_rests_on_a_second_result(lab):
     ratio = (1000 * lab["yield"] / lab.pressure).round(2)
     assert "turnover" not in advice(lab.assign(turnover=ratio))[0]
+    short = lab.assign(conversion=ratio).rename(columns={"yield": "y"})
+    assert "conversion" not in advice(short, "y")[0]
     assert "grams" not in advice(lab.assign(grams=(lab["yield"] * 0.37).round(2)))[0]
     with pytest.raises(UsageError, match="'merit' is a result too"):
         advice(lab.assign(merit=ratio))
